@@ -1,0 +1,1 @@
+"""Reads response files, and holds them and their splits to their contracts."""

@@ -1,0 +1,1 @@
+"""From statistics to verdicts: the policies, and the cases that they judge."""

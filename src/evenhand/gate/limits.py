@@ -1,0 +1,41 @@
+"""The limits that the policies hold a scorer to."""
+
+from dataclasses import dataclass, fields
+
+from ..errors import InputError
+
+POLICIES = ("default", "paper", "strict", "williamson", "naep")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Any of these can be set in the config, for all items or for one."""
+
+    accuracy_gap: float = 0.03
+    mean_score_gap: float = 0.2  # points
+    mean_score_change: float = 0.10  # SDs
+    equalized_odds: float = 0.05
+    score_shift: float = 0.10  # human SDs
+    qwk: float = 0.70
+    smd: float = 0.15
+    coverage: float = 0.01
+    counterfactual: float = 0.10  # human SDs
+    routing: float = 0.05
+
+    paper_p: float = 0.05
+    paper_msg: float = 0.2
+    paper_eo: float = 0.01
+
+    group_smd: float = 0.10
+    williamson_degradation: float = 0.10
+    naep_degradation: float = 0.05
+
+    regression_score_shift: float = 0.05  # human SDs
+    regression_accuracy_gap: float = 0.03
+    regression_equalized_odds: float = 0.05
+    regression_qwk: float = 0.02
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if not 0 <= getattr(self, field.name) < float("inf"):
+                raise InputError(f"The limit {field.name} must be a number, 0 or more.")

@@ -1,0 +1,1 @@
+"""Statistics on count tables. Nothing here imports pytest or pandas."""

@@ -1,0 +1,137 @@
+"""Gaps between two groups within strata, with their errors and permutation p-values.
+
+A gap is the Mantel–Haenszel average of the groups' differences in each stratum. Under the null,
+group labels are exchangeable within a stratum, which gives the variance exactly; a saddlepoint
+gives the tail. Nothing is resampled, so there is no seed and no floor under the p-value.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from ..arrays import Floats, ratio
+from .measures import Measures
+from .saddlepoint import upper_tail
+
+BATCH_CELLS = 1_000_000
+
+
+def critical(alpha: float) -> float:
+    """The z beyond which a two-sided test rejects."""
+    return float(-ndtri(alpha / 2))
+
+
+def margin(se: Floats, size: Floats, step: Floats, z: float) -> Floats:
+    """Half of an interval. As in Wilson's, the second term leaves width where nothing varied."""
+    return np.asarray(np.hypot(z * se, step * z**2 / (size + z**2)))
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """First group minus second. Every field is comparison × measure, and NaN where undefined."""
+
+    estimate: Floats
+    se: Floats
+    null_se: Floats
+    p_value: Floats  # two-sided, for the part of the gap outside low..high
+    low: Floats  # low..high is what a scorer that is fair to true ability could show
+    high: Floats
+    size: Floats  # effective responses on the smaller side
+    weight: Floats  # effective Σ n₁n₂ / (n₁ + n₂)
+    step: Floats
+
+    def __getitem__(self, measures: slice) -> "Gaps":
+        return Gaps(*(getattr(self, field.name)[:, measures] for field in fields(self)))
+
+    @classmethod
+    def join(cls, parts: Sequence["Gaps"], axis: int) -> "Gaps":
+        """Put comparisons (axis 0) or measures (axis 1) together."""
+        names = [field.name for field in fields(cls)]
+        return cls(*(np.concatenate([getattr(p, name) for p in parts], axis) for name in names))
+
+    @property
+    def excess(self) -> Floats:
+        """The part of each gap that noise in the human scores cannot explain."""
+        return self.estimate - np.clip(self.estimate, self.low, self.high)
+
+    def margin(self, z: float) -> Floats:
+        """Half the width of each gap's interval."""
+        return margin(self.se, self.size, self.step, z)
+
+
+def gaps(
+    first: Floats,
+    second: Floats,
+    measures: Measures,
+    unit: Floats,
+    inflation: Floats | float = 1.0,
+    tilts: Sequence[Floats] = (),
+    refine: tuple[float, float] = (1.5, np.inf),
+) -> Gaps:
+    """Compare two stacks of tables, each comparison × item × stratum × outcome.
+
+    `unit` is one over each item's human SD. `inflation` is the design effect of students who gave
+    several responses. Each tilt, comparison × item × outcome, is the most by which a fair scorer
+    may shift the log-odds of the first group. Gaps whose z lies in `refine` get a saddlepoint tail.
+    """
+    values = measures.values.transpose(1, 2, 0)
+    inside = measures.strata.T[:, None, None, :]
+    scale = np.where(measures.in_sds, unit[:, None], 1.0)
+    a, b = np.moveaxis(first, 2, 0), np.moveaxis(second, 2, 0)  # strata first, for matmul
+
+    def sums(table: Floats, of: Floats = values) -> Floats:
+        flat = table.reshape(len(table), -1, table.shape[-1])
+        return (flat @ of).reshape(*table.shape[:-1], -1)
+
+    def total(part: Floats, power: int = 1) -> Floats:
+        return np.asarray(((part * inside).sum(0) * scale**power).sum(1))
+
+    n_a, n_b = a.sum(-1, keepdims=True), b.sum(-1, keepdims=True)
+    n = n_a + n_b
+    share, bessel = ratio(n_a, n, 0), ratio(n, n - 1, 0)
+    mass = n_b * share
+    sum_a, sum_b = sums(a), sums(b)
+    mean = ratio(sum_a + sum_b, n, 0)
+    squares_a = np.maximum(sums(a, values**2) - mean * (2 * sum_a - n_a * mean), 0)
+    squares_b = np.maximum(sums(b, values**2) - mean * (2 * sum_b - n_b * mean), 0)
+
+    weight = total(mass, 0)
+    estimate = ratio(total(sum_a - n_a * mean), weight)
+    pull = share * (1 - share) * bessel
+    null_var = total(pull * (squares_a + squares_b), 2) * inflation
+    var = total(bessel * ((1 - share) ** 2 * squares_a + share**2 * squares_b), 2) * inflation
+    low, high = np.zeros_like(estimate), np.zeros_like(estimate)
+    for tilt in tilts:  # to first order, a tilt moves a measure by their covariance
+        tilted = (a + b) * tilt
+        moved = total(pull * (sums(tilted) - mean * tilted.sum(-1, keepdims=True)))
+        moved = ratio(moved, weight, 0)
+        low, high = low + np.minimum(moved, 0), high + np.maximum(moved, 0)
+
+    step = measures.steps * ratio(total(mass), weight)
+    excess = (estimate - np.clip(estimate, low, high)) * weight
+    sd = np.sqrt(np.where(null_var > 1e-9 * step**2, null_var, 0))
+    z = ratio(np.abs(excess), sd, 0)
+    p_value = np.where(weight > 0, 2 * ndtr(-z), np.nan)
+
+    # The normal tail will do near the centre, and where no one response matters.
+    reach = np.ptp(measures.values, axis=(1, 2)) * scale.max(0) * inflation
+    skewed = np.argwhere((z > refine[0]) & (z < refine[1]) & (sd < 50 * reach))
+    effect = np.broadcast_to(inflation, z.shape)
+    h, i, m = np.nonzero((a + b).any(1))
+    for batch in np.array_split(skewed, 1 + len(skewed) * len(h) // BATCH_CELLS):
+        c, k = batch.T[:, :, None]
+        score = (values[h, m, k] - mean[h, c, i, k]) * scale[i, k] * np.sqrt(bessel[h, c, i, 0])
+        count = (a[h, c, i, m] + b[h, c, i, m]) * measures.strata[k, h] * (mass[h, c, i, 0] > 0)
+        tail = upper_tail(
+            (np.abs(excess[c, k]) / effect[c, k])[:, 0],
+            count / effect[c, k],
+            share[h, c, i, 0],
+            score * np.sign(excess[c, k]),
+        )
+        p_value[c[:, 0], k[:, 0]] = np.minimum(2 * tail, 1)
+
+    size = np.minimum(total(n_a * (mass > 0), 0), total(n_b * (mass > 0), 0))
+    se, null_se = ratio(np.sqrt(var), weight), ratio(sd, weight)
+    return Gaps(estimate, se, null_se, p_value, low, high, size / effect, weight / effect, step)

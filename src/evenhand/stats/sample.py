@@ -1,0 +1,140 @@
+"""The responses of one case, and their reduction to a table of counts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, distinct, ratio, tabulate
+from ..bounds import within
+from .agreement import Agreement, units
+from .measures import Measures
+
+
+@dataclass(frozen=True, repr=False)
+class Sample:
+    """One array entry per response. Items, groups and students are codes from 0."""
+
+    names: tuple[str, ...]  # of the groups
+    group: Ints
+    item: Ints
+    human: Floats
+    machine: Floats  # on the scale; NaN where the scorer gave none
+    raw: Floats  # the machine's scores before rounding
+    student: Ints | None = None  # None when every response is from another student
+    raters: Floats | None = None  # further human ratings, response × rater
+    among: Floats | None = None  # levels to lay the tables out on, if not just those that occur
+
+    def take(self, rows: Ints | Bools) -> "Sample":
+        """The same sample with only these responses."""
+        columns: tuple[Any, ...] = (self.group, self.item, self.human, self.machine, self.raw)
+        student = None if self.student is None else self.student[rows]
+        raters = None if self.raters is None else self.raters[rows]
+        group, item, human, machine, raw = (column[rows] for column in columns)
+        return Sample(self.names, group, item, human, machine, raw, student, raters)
+
+    @cached_property
+    def scored(self) -> "Sample":
+        """The responses that got a machine score."""
+        missing = np.isnan(self.machine)
+        return self.take(~missing) if missing.any() else self
+
+    @cached_property
+    def responses(self) -> Ints:
+        """How many responses each group gave."""
+        return np.bincount(self.group, minlength=len(self.names))
+
+    @cached_property
+    def students(self) -> Ints:
+        """How many students each group has."""
+        if self.student is None:
+            return self.responses
+        return np.bincount(self._clusters[0], minlength=len(self.names))
+
+    @cached_property
+    def _clusters(self) -> tuple[Ints, Ints]:
+        """Each student's group, and each response's student."""
+        assert self.student is not None
+        key = self.student.astype(np.int64) * len(self.names) + self.group
+        found, cluster = np.unique(key, return_inverse=True)
+        return found % len(self.names), cluster
+
+    @cached_property
+    def clustered(self) -> bool:
+        """Whether any student gave more than one of the responses."""
+        return bool(self.students.sum() < len(self.group))
+
+    @cached_property
+    def levels(self) -> Floats:
+        """Every score that either side gave. This and what follows need a `scored` sample."""
+        if self.among is not None:
+            return self.among
+        return np.union1d(np.unique(self.human), np.unique(self.machine))
+
+    @cached_property
+    def cells(self) -> tuple[Ints, Ints, Ints]:
+        """Each response's item, human level and machine level."""
+        human, machine = (
+            np.searchsorted(self.levels, scores).astype(np.int16)
+            for scores in (self.human, self.machine)
+        )
+        return distinct(self.item)[1].astype(np.int16), human, machine
+
+    def count(self, outcome: Ints, outcomes: int) -> Floats:
+        """Count the responses by group × item × human level × some outcome."""
+        item, human, _ = self.cells
+        shape = (len(self.names), int(item.max(initial=0)) + 1, len(self.levels), outcomes)
+        within("table cells (items × groups × levels²)", int(np.prod(shape)))
+        return tabulate((self.group, item, human, outcome), shape)
+
+    @cached_property
+    def counts(self) -> Floats:
+        """Group × item × human level × machine level."""
+        return self.count(self.cells[2], len(self.levels))
+
+    @cached_property
+    def tables(self) -> Floats:
+        """Group × human level × machine level."""
+        return np.asarray(self.counts.sum(1))
+
+    @cached_property
+    def unit(self) -> Floats:
+        """One over each item's human SD."""
+        return units(self.counts.sum((0, 3)), self.levels)
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        """Of the machine with the humans."""
+        return Agreement(self.counts.sum(0), self.levels, self.unit)
+
+    def design_effect(self, residual: Floats) -> float:
+        """By how much students who repeat inflate the variance of a sum of these residuals."""
+        if not self.clustered:
+            return 1.0
+        by_student = np.bincount(self._clusters[1], residual)
+        effect = ratio(by_student @ by_student, round(float(residual @ residual), 12), 1)
+        return round(float(np.fmax(effect, 1)), 6)  # rounded, as sums depend on the rows' order
+
+    def design_effects(self, counts: Floats, measures: Measures, cell: tuple[Ints, ...]) -> Floats:
+        """The design effect of each measure on these counts, group × measure.
+
+        The correlation within students comes from all groups, and each group's effect from how
+        many responses its own students gave.
+        """
+        if not self.clustered:
+            return np.ones((len(self.names), len(measures.values)))
+        table = counts.sum(0)
+        flat = np.ravel_multi_index(cell, table.shape)
+        effects = []
+        for values, strata, in_sds in zip(
+            measures.values, measures.strata, measures.in_sds, strict=True
+        ):
+            residual = values - ratio((table * values).sum(-1), table.sum(-1), 0)[..., None]
+            residual = residual * strata[:, None] * (self.unit[:, None, None] if in_sds else 1)
+            effects.append(self.design_effect(residual.ravel()[flat]))
+        group, cluster = self._clusters
+        sizes = np.bincount(cluster)
+        others = np.bincount(group, sizes * (sizes - 1), len(self.names))
+        relative = ratio(others, self.responses, 0) / (others.sum() / len(cluster))
+        return np.asarray(1 + np.outer(relative, np.array(effects) - 1))
