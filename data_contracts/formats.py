@@ -1,0 +1,249 @@
+"""Reading one file, in any format, into columns of text."""
+
+import csv
+import io
+import json
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evenhand.arrays import Ints
+from evenhand.bounds import within
+from evenhand.errors import EvenhandError, InputError
+from evenhand.files import read_text
+from evenhand.labels import choose, find, tidy
+from evenhand.text import listing
+
+HEADER_WITHIN = 50  # rows
+
+
+@dataclass(frozen=True, repr=False)
+class Sheet:
+    """The wanted columns that a file has, under the names that they were asked for by."""
+
+    columns: dict[str, Any]  # Arrow arrays of strings, "" where a cell is empty
+    row: Ints
+    header: list[str]  # empty if no row looks like one
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which columns to read, from which file."""
+
+    path: Path
+    wanted: Sequence[str]
+    scores: Sequence[str]  # those of them that hold scores
+    sheet: str | None
+
+    def score(self, row: Sequence[Any]) -> int:
+        """How many of the wanted columns a row names."""
+        cells = [str(cell) for cell in row if len(str(cell)) < 300]
+        return sum(bool(find(name, cells)) for name in self.wanted)
+
+    def header(self, rows: Iterable[Sequence[Any]]) -> tuple[int, int]:
+        """The first row that names the most columns, and how many. Titles may stand above it."""
+        scores = [self.score(row) for row in islice(rows, HEADER_WITHIN)] or [0]
+        return scores.index(max(scores)), max(scores)
+
+    def positions(self, header: Sequence[str]) -> dict[str, int]:
+        """Where each wanted column stands."""
+        matches = {name: find(name, header) for name in self.wanted}
+        for name, found in matches.items():
+            if len(found) > 1:
+                raise InputError(f"{self.path} has {len(found)} columns named {name!r}.")
+        return {name: header.index(found[0]) for name, found in matches.items() if found}
+
+
+def _text(cell: Any) -> str:
+    if cell is None or cell != cell:
+        return ""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def _sheet(
+    request: Request, header: Sequence[Any], column: Callable[[int], Any], first_row: int
+) -> Sheet:
+    names = [_text(cell) for cell in header]
+    columns = {name: column(at) for name, at in request.positions(names).items()}
+    size = len(next(iter(columns.values()), []))
+    known = [tidy(name) for name in names if name.strip()] if columns else []
+    return Sheet(columns, np.arange(first_row, first_row + size, dtype=np.int32), known)
+
+
+def _cells(values: Iterable[Any]) -> Any:
+    return pa.chunked_array([pa.array([_text(cell) for cell in values], pa.string())])
+
+
+def _delimited(request: Request) -> Sheet:
+    from pyarrow import csv as arrow_csv
+
+    text = read_text(request.path)
+    head = text[: csv.field_size_limit()]
+
+    def reader(delimiter: str) -> Any:
+        return csv.reader(io.StringIO(head, newline=""), delimiter=delimiter)
+
+    delimiter = max(",;\t|", key=lambda each: request.header(reader(each))[1])
+    at, named = request.header(reader(delimiter))
+    if not named:
+        return Sheet({}, np.zeros(0, np.int32), [])
+    header = next(islice(rows := reader(delimiter), at, None))
+    text += "" if text.endswith(("\n", "\r")) else "\n"
+    lines = (text.count("\n") or text.count("\r")) - rows.line_num
+    if '"' not in text:  # then each line is a row
+        within("rows", lines, str(request.path))
+    data, ragged = text.encode(), []
+    del text
+
+    def uneven(row: Any) -> str:
+        if row.text.strip(f" \t\x1a{delimiter}"):
+            ragged.append(row.number - rows.line_num + at + 1)
+        return "skip"
+
+    names = [str(index) for index in range(len(header))]
+    kept = list({names[index] for index in request.positions(header).values()})
+    if not lines:
+        return _sheet(request, header, lambda _: _cells([]), at + 2)
+    table = arrow_csv.read_csv(
+        pa.BufferReader(data),
+        arrow_csv.ReadOptions(
+            use_threads=False, block_size=1 << 24, skip_rows=rows.line_num, column_names=names
+        ),
+        arrow_csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=uneven,
+        ),
+        arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(kept, pa.string()), include_columns=kept
+        ),
+    )
+    if ragged:
+        raise InputError(
+            f"In {request.path}, these rows do not have the header's {len(header)} cells: "
+            f"{listing(ragged)}. Put quotes around any cell that holds a {delimiter!r}, a quote or "
+            "a line break."
+        )
+    if len(table) < lines:
+        _check_quotes(request.path, data, delimiter)
+    return _sheet(request, header, lambda index: table[names[index]], at + 2)
+
+
+def _check_quotes(path: Path, data: bytes, delimiter: str) -> None:
+    """A quote that is never closed swallows the rows after it, and Arrow does not mind."""
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    limit, last = csv.field_size_limit(2**31 - 1), deque([0], 1)
+    try:
+        last.extend(n for n, _ in enumerate(csv.reader(lines, delimiter=delimiter, strict=True), 1))
+    except csv.Error:
+        raise InputError(f"In {path}, row {last[0] + 1} has a quote that is not closed.") from None
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _workbook(request: Request) -> Sheet:
+    from python_calamine import CalamineWorkbook
+
+    book = CalamineWorkbook.from_path(request.path)
+    names = (
+        [choose(request.sheet, book.sheet_names, "sheet")] if request.sheet else book.sheet_names
+    )
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        for name in names
+    }
+    found = {name: request.header(rows) for name, rows in sheets.items()}
+    most = max(named for _, named in found.values())
+    # A codebook names one column in each row; the responses name several in one.
+    likely = [name for name, (_, named) in found.items() if named >= min(most, 2)]
+    if most and len(likely) > 1:
+        raise InputError(
+            f"{request.path} has several sheets with such columns: {listing(likely)}. "
+            "Name one with --sheet."
+        )
+    at, rows = found[likely[0]][0], sheets[likely[0]] or [[]]
+    return _sheet(request, rows[at], lambda i: _cells(row[i] for row in rows[at + 1 :]), at + 2)
+
+
+def _json_lines(request: Request) -> Sheet:
+    records: list[dict[str, Any]] = []
+    for number, line in enumerate(io.StringIO(read_text(request.path), newline=None), 1):
+        try:
+            records.append({**json.loads(line.strip() or "{}")})
+        except (ValueError, TypeError):
+            raise InputError(f"In {request.path}, line {number} is not a JSON object.") from None
+    keys = list({key: None for record in records for key in record})
+    return _sheet(request, keys, lambda i: _cells(record.get(keys[i]) for record in records), 1)
+
+
+def _parquet(request: Request) -> Sheet:
+    from pyarrow import parquet
+
+    file = parquet.ParquetFile(request.path)
+    within("rows", file.metadata.num_rows, str(request.path))
+    names = file.schema_arrow.names
+
+    def column(index: int) -> Any:
+        values = file.read([names[index]])[0]
+        if pa.types.is_floating(values.type):
+            values = pc.if_else(pc.is_nan(values), None, values)
+        return values.cast(pa.string()).fill_null("")
+
+    return _sheet(request, names, column, 1)
+
+
+def _spss(request: Request) -> Sheet:
+    """Codes are read as their value labels, except in columns of scores."""
+    import pyreadstat
+
+    data, about = pyreadstat.read_sav(request.path, output_format="dict")
+    names = list(data)
+
+    def column(index: int) -> Any:
+        labels = about.variable_value_labels.get(names[index], {})
+        labels = {} if find(names[index], request.scores) else labels
+        return _cells(labels.get(cell, cell) for cell in data[names[index]])
+
+    return _sheet(request, names, column, 1)
+
+
+READERS: dict[str, Callable[[Request], Sheet]] = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], _delimited),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], _workbook),
+    **dict.fromkeys([".jsonl", ".ndjson"], _json_lines),
+    **dict.fromkeys([".parquet", ".pq"], _parquet),
+    **dict.fromkeys([".sav", ".zsav"], _spss),
+}
+
+
+def read(request: Request) -> Sheet:
+    """Read a file by its extension, without its empty rows."""
+    reader = READERS.get(request.path.suffix.lower() or ".csv")
+    if reader is None:
+        raise InputError(f"Cannot read {request.path}: use one of {', '.join(READERS)}.")
+    try:
+        sheet = reader(request)
+    except EvenhandError:
+        raise
+    except Exception as error:  # a parser's own message may quote a row
+        cause = getattr(error, "strerror", None) or f"it is damaged ({type(error).__name__})"
+        raise InputError(f"Cannot read {request.path}: {cause}.") from None
+    filled = np.zeros(len(sheet.row), bool)
+    for column in sheet.columns.values():
+        if not filled.all():
+            filled |= pc.not_equal(pc.utf8_trim_whitespace(column), "").to_numpy()
+    # Qualtrics puts two more header rows below the first, and the last is a row of these.
+    if any(len(c) > 1 and c[1].as_py().startswith('{"ImportId"') for c in sheet.columns.values()):
+        filled[:2] = False
+    if filled.all():
+        return sheet
+    columns = {name: column.filter(filled) for name, column in sheet.columns.items()}
+    return Sheet(columns, sheet.row[filled], sheet.header)

@@ -1,0 +1,103 @@
+"""Which column plays which part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from evenhand.errors import InputError
+from evenhand.labels import slug
+from evenhand.scoring import Candidate
+from evenhand.settings import Settings
+
+ITEM = "{item}"
+MOST_RATERS = 20
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that a run reads. `roles["human"]` is the name of that role's column."""
+
+    settings: Settings
+    candidates: Sequence[Candidate]
+
+    def __post_init__(self) -> None:
+        humans = {
+            slug(name) for role in (self["human"], *self.raters[:1]) for name in self.spelled(role)
+        }
+        if same := [name for name in self.machine if slug(name) == slug(self["human"])]:
+            raise InputError(f"The column {same[0]!r} is named as both human and machine.")
+        if len(humans) < 2:
+            raise InputError(f"The column {self['human']!r} is named as both human and human2.")
+        private = {slug(self[role]): role for role in ("text", "id", "student")}
+        for name in (*self.attributes, *self.settings.explain, self["item"]):
+            if role := private.get(slug(name)):
+                raise InputError(
+                    f"Column {name!r} is the {role} column: free text or ids, no labels."
+                )
+        if self.item_columns and (fixed := [name for name in self.machine if ITEM not in name]):
+            raise InputError(
+                f"With --item-columns, one column {fixed[0]!r} cannot score every item. Name a "
+                f"pattern, such as --scorer=scores:machine_{ITEM}, or a scorer that reads the text."
+            )
+
+    def __getitem__(self, role: str) -> str:
+        if role == "human" and self.item_columns:
+            return ITEM
+        return self.settings.column.get(role, role)
+
+    @property
+    def item_columns(self) -> list[str]:
+        """The columns of a wide file that are items."""
+        return [name.strip() for name in self.settings.item_columns]
+
+    def spelled(self, name: str) -> list[str]:
+        """The columns that a name stands for: one for each item, if it is a pattern."""
+        if not self.item_columns or ITEM not in name:
+            return [name]
+        return [name.replace(ITEM, item) for item in self.item_columns]
+
+    @cached_property
+    def machine(self) -> list[str]:
+        """The columns of machine scores."""
+        return list(dict.fromkeys(each.column for each in self.candidates if each.column))
+
+    @cached_property
+    def raters(self) -> list[str]:
+        """The columns of further human ratings, which a file need not have."""
+        return [self[f"human{n}"] for n in range(2, MOST_RATERS + 1)]
+
+    @property
+    def per_item(self) -> list[str]:
+        """All columns of scores, patterns unexpanded."""
+        return [self["human"], *self.machine, *self.raters]
+
+    @cached_property
+    def scores(self) -> list[str]:
+        """All columns of scores."""
+        return [name for each in self.per_item for name in self.spelled(each)]
+
+    @property
+    def attributes(self) -> list[str]:
+        """The columns that define groups."""
+        return list(dict.fromkeys(n.strip() for by in self.settings.by for n in by.split("+")))
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether any scorer needs the answers."""
+        return any(each.scorer for each in self.candidates)
+
+    @cached_property
+    def needed(self) -> list[str]:
+        """The columns that the data must have: those of the audit, and all that the user named."""
+        settings = self.settings
+        named = [name for role, name in settings.column.items() if role not in ("machine", "human")]
+        names = [self["human"], *self.machine, *self.attributes, *named, *settings.explain]
+        names += [*settings.keep, *([settings.routing.column] if settings.routing else [])]
+        names += [self["text"]] * self.reads_text
+        return list(dict.fromkeys(name for each in names for name in self.spelled(each)))
+
+    @cached_property
+    def wanted(self) -> list[str]:
+        """Those, and the ones that are used if they are there."""
+        optional = [self[role] for role in ("id", "item", "text", "split", "student")]
+        return list(dict.fromkeys([*self.needed, *optional, *self.scores]))
