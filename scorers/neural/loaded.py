@@ -1,0 +1,66 @@
+"""`hf:` and `embed`: models that are run as they are."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from evenhand.arrays import Bools, Floats
+from evenhand.errors import ScorerError
+from evenhand.progress import pulse
+from evenhand.scoring import Corpus, Scores, Task
+
+from . import packed
+from .loading import best_device, fast_precision, load_model, load_tokenizer, tokenize
+from .network import Network, batch_tokens, by_length, pad
+
+
+@lru_cache(maxsize=2)
+def _classifier(folder: str, fingerprint: str, max_length: int | None) -> tuple[Any, Any]:
+    kind = transformers.AutoModelForSequenceClassification
+    model, found = load_model(kind, folder, dtype="auto", output_loading_info=True)
+    if found["missing_keys"]:
+        raise ScorerError(
+            f"The model in {folder} has no trained scoring head, so its scores would be random. "
+            "To fine-tune it, use bert: or gpt:."
+        )
+    return model.to(best_device()), load_tokenizer(folder, max_length)
+
+
+def classify(
+    folder: str, fingerprint: str, max_length: int | None, levels: Floats | None, task: Task
+) -> Scores:
+    """At the model's own precision. `levels` has each label's score; None for a regression."""
+    model, tokenizer = _classifier(folder, fingerprint, max_length)
+    network = Network(model, tokenize(tokenizer, task.corpus))
+    logits = network.predict(task.rows).double().numpy()
+    values = logits[:, 0] if levels is None else levels[logits.argmax(1)]
+    values = np.where(np.isfinite(logits).all(1), values, np.nan)
+    return Scores(values, network.tokens.cut[task.rows])
+
+
+@torch.no_grad()
+def layer_means(folder: str, corpus: Corpus) -> tuple[Floats, Bools]:
+    """Each text's mean token in the lower two thirds of the layers, and whether it was cut."""
+    device = best_device()
+    model = load_model(transformers.AutoModel, folder, dtype=fast_precision(device)).to(device)
+    tokens = tokenize(load_tokenizer(folder, 512), corpus)
+    depth = -(-2 * model.config.num_hidden_layers // 3)
+    means = np.empty((len(tokens.ids), depth, model.config.hidden_size), np.float32)
+    for rows in by_length(np.arange(len(means)), tokens.lengths, batch_tokens(model)):
+        ids, lengths = [tokens.ids[row] for row in rows], tokens.lengths[rows].tolist()
+        if packed.suits(model):
+            layout = packed.Layout(lengths, model.dtype)
+            states = packed.layers(model, packed.embed(model, ids), layout, slice(depth))
+            layers = (state.split(lengths) for state in states)
+        else:
+            padded = model(**pad(model, ids), output_hidden_states=True).hidden_states
+            layers = (
+                [a[:n] for a, n in zip(x, lengths, strict=True)] for x in padded[1 : depth + 1]
+            )
+        for index, answers in enumerate(layers):
+            means[rows, index] = torch.stack([a.float().mean(0) for a in answers]).cpu().numpy()
+        pulse(0)
+    return means, tokens.cut

@@ -1,0 +1,137 @@
+"""A quicker way through a BERT-like encoder on the CPU, with the same weights and result.
+
+A batch's answers are laid end to end, so that no work goes into padding. Only attention needs to
+know where one ends, and the last layer is computed for the first token alone.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
+BLOCK = 128  # short answers share an attention block of this many tokens
+POOL = 1 << 22
+
+
+def suits(model: Any) -> bool:
+    """Whether this module can run the model."""
+    config = model.config
+    return (
+        model.device.type == "cpu"
+        and config.model_type in FAMILY
+        and not config.is_decoder
+        and getattr(config, "position_embedding_type", "absolute") == "absolute"
+    )
+
+
+class Layout:
+    """Where each answer lies in the packed batch."""
+
+    def __init__(self, lengths: Sequence[int], dtype: torch.dtype) -> None:
+        self.lengths = list(lengths)
+        self.firsts = torch.tensor([0, *lengths[:-1]]).cumsum(0)
+        blocks: list[list[int]] = [[]]
+        for length in lengths:
+            if blocks[-1] and sum(blocks[-1]) + length > BLOCK:
+                blocks.append([])
+            blocks[-1].append(length)
+        self.sizes = [sum(block) for block in blocks]
+        self.masks = [_block_mask(block, dtype) if len(block) > 1 else None for block in blocks]
+
+
+def _block_mask(lengths: list[int], dtype: torch.dtype) -> Tensor:
+    answer = torch.repeat_interleave(torch.tensor(lengths))
+    return torch.where(answer[:, None] == answer, 0, -torch.inf).to(dtype)
+
+
+@cache
+def _keep(rate: float, dtype: torch.dtype) -> Tensor:
+    with torch.inference_mode(False):
+        draws = torch.rand(POOL, generator=torch.Generator().manual_seed(0))
+        return ((draws >= rate) / (1 - rate)).to(dtype)
+
+
+def _dropout(x: Tensor, module: Any) -> Tensor:
+    """Drawing a mask is slow, so take a random window of one that was drawn once."""
+    if not module.training or not module.p or x.numel() > POOL - 4096:
+        return F.dropout(x, module.p, module.training)
+    start = int(torch.randint(POOL - x.numel(), ()))
+    return x * _keep(module.p, x.dtype)[start : start + x.numel()].view_as(x)
+
+
+def _linear(x: Tensor, module: Any) -> Tensor:
+    if x.dtype != torch.float32 or torch.is_grad_enabled() or not _has_onednn():
+        return F.linear(x, module.weight, module.bias)
+    # float32 would go to MKL, which leaves AVX-512 unused on some processors.
+    if "onednn" not in module.__dict__:
+        module.onednn = module.weight.to_mkldnn(), module.bias.to_mkldnn()
+    return F.linear(x.to_mkldnn(), *module.onednn).to_dense()
+
+
+@cache
+def _has_onednn() -> bool:
+    return bool(torch.backends.cpu.get_cpu_capability() == "AVX512")
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+    if query.dtype != torch.bfloat16:
+        return F.scaled_dot_product_attention(query, key, value, mask)
+    # In bfloat16 the fused kernel is slower than its three steps.
+    scores = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
+    weights: Tensor = (scores if mask is None else scores + mask).softmax(-1)
+    return weights @ value
+
+
+def embed(model: Any, ids: Sequence[Tensor]) -> Tensor:
+    """The input of the first layer, token × feature."""
+    start = 0 if model.config.model_type == "bert" else model.config.pad_token_id + 1
+    positions = torch.cat([torch.arange(start, start + len(each)) for each in ids])[None]
+    tokens = torch.cat(list(ids))[None]
+    embedded: Tensor = model.base_model.embeddings(
+        input_ids=tokens, position_ids=positions, token_type_ids=torch.zeros_like(tokens)
+    )
+    return embedded[0]
+
+
+def _layer(layer: Any, x: Tensor, layout: Layout, first_only: bool) -> Tensor:
+    attention, after = layer.attention.self, layer.attention.output
+
+    def heads(projection: Any, of: Tensor, sizes: list[int]) -> list[Tensor]:
+        split = _linear(of, projection).unflatten(1, (attention.num_attention_heads, -1))
+        return [part.transpose(0, 1)[None] for part in split.split(sizes)]
+
+    sizes = layout.lengths if first_only else layout.sizes
+    keys, values = heads(attention.key, x, sizes), heads(attention.value, x, sizes)
+    masks = [None] * len(sizes) if first_only else layout.masks
+    if first_only:
+        x, sizes = x[layout.firsts], [1] * len(sizes)
+    blocks = zip(heads(attention.query, x, sizes), keys, values, masks, strict=True)
+    mixed = torch.cat([_attend(*block)[0].transpose(0, 1) for block in blocks])
+    x = after.LayerNorm(x + _dropout(_linear(mixed.flatten(1), after.dense), after.dropout))
+    wide = layer.intermediate.intermediate_act_fn(_linear(x, layer.intermediate.dense))
+    out = layer.output
+    result: Tensor = out.LayerNorm(x + _dropout(_linear(wide, out.dense), out.dropout))
+    return result
+
+
+def layers(model: Any, x: Tensor, layout: Layout, which: slice) -> Iterator[Tensor]:
+    """The output of each of these layers in turn."""
+    for layer in model.base_model.encoder.layer[which]:
+        x = _layer(layer, x, layout, first_only=False)
+        yield x
+
+
+def logits(model: Any, x: Tensor, layout: Layout, start: int) -> Tensor:
+    """Go on from the input of layer `start` to the classifier's output."""
+    stack = model.base_model.encoder.layer
+    for index in range(start, len(stack)):
+        x = _layer(stack[index], x, layout, first_only=index == len(stack) - 1)
+    first = x[:, None]
+    if model.config.model_type == "bert":
+        first = model.dropout(model.base_model.pooler(first))
+    result: Tensor = model.classifier(first)
+    return result

@@ -1,0 +1,73 @@
+"""The keys of a `[scorers.NAME]` table, for each kind of scorer."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from evenhand.settings import Section
+
+
+class Common(Section):
+    """For any scorer."""
+
+    spec: str = ""
+    counterfactual: bool = True
+
+
+class Loaded(Common):
+    """For a scorer that is run as it is."""
+
+    min_responses_per_second: PositiveFloat | None = None
+
+
+class Trained(Common):
+    """For a scorer that evenhand trains."""
+
+    balanced: bool = False
+    one_model: bool = False
+
+
+class Linear(Trained):
+    """For `ngram` and `embed`."""
+
+    penalty: PositiveFloat = 0.7
+
+
+class Tuning(Trained):
+    """For `bert` and `gpt`."""
+
+    epochs: PositiveInt = 4
+    batch_size: PositiveInt = 16
+    learning_rate: PositiveFloat | None = None
+    weight_decay: NonNegativeFloat = 0.01
+    max_length: PositiveInt = 512
+    head: Literal["auto", "classification", "regression"] = "auto"
+    precision: Literal["auto", "float32"] = "auto"
+    fast: bool = False
+    frozen_layers: NonNegativeInt | None = None
+    clean: bool = False
+
+
+class Pretrained(Loaded):
+    """For `hf:`."""
+
+    labels: dict[str, str] = Field(default_factory=dict)
+    max_length: PositiveInt | None = None
+
+
+class Hosted(Loaded):
+    """For `openai:`."""
+
+    counterfactual: bool = False
+    base_url: str | None = None
+    api_key_env: str | None = None
+    examples: NonNegativeInt = 0
+    balanced: bool = False
+    concurrency: PositiveInt = 8
+    max_requests: PositiveInt | None = None
+    repeats: NonNegativeInt = 60
+    timeout: PositiveFloat = 60
+    retries: NonNegativeInt = 4
+    max_completion_tokens: PositiveInt = 2000
+    temperature: NonNegativeFloat | None = None
+    reasoning_effort: str | None = None

@@ -1,0 +1,159 @@
+"""From a `--scorer` spec and its table in the config to a candidate."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from importlib import metadata, util
+from pathlib import Path
+from typing import Any
+
+from evenhand.errors import InputError
+from evenhand.labels import choose
+from evenhand.scoring import Candidate, digest
+from evenhand.settings import Settings
+
+from . import checkpoints, custom, options
+from .hosted import HostedModel
+
+KINDS: dict[str, type[options.Common]] = {
+    "scores": options.Common,
+    "ngram": options.Linear,
+    "embed": options.Linear,
+    "bert": options.Tuning,
+    "gpt": options.Tuning,
+    "sklearn": options.Trained,
+    "hf": options.Pretrained,
+    "openai": options.Hosted,
+    "python": options.Loaded,
+}
+DEFAULT_MODELS = {
+    "bert": "google-bert/bert-base-uncased",
+    "gpt": "distilbert/distilgpt2",
+    "embed": "FacebookAI/roberta-base",
+}
+HOSTED_NAME = re.compile(r"(ft:|gpt-[3-9]|chatgpt|o[1-9]($|-)|davinci|babbage|claude|gemini)")
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "transformers", "tokenizers")
+
+
+def _read(name: str, settings: Settings) -> tuple[str, str, Any]:
+    """A scorer's kind, what follows its colon, and its options."""
+    table = settings.scorers.get(name, {})
+    kind, _, target = str(table.get("spec", name)).strip().partition(":")
+    kind = choose(kind, [*KINDS, *(settings.scorers.keys() - {name, *KINDS})], "scorer")
+    if kind not in KINDS:
+        raise InputError(f"The spec of the scorer {name} must be one of: {', '.join(KINDS)}.")
+    # A table named after a kind holds the defaults for all scorers of that kind.
+    given = KINDS[kind].of(
+        settings.scorers.get(kind, {}) | table, f"In [scorers.{name if table else kind}]"
+    )
+    return kind, target or DEFAULT_MODELS.get(kind, ""), given
+
+
+def candidate(name: str, settings: Settings) -> Candidate:
+    """Check the spec and fingerprint its model. Nothing is trained or run yet."""
+    for other in settings.scorers:  # an unknown key is an error in any table
+        _read(other, settings)
+    kind, target, given = _read(name, settings)
+    if not target and kind in ("sklearn", "hf", "openai", "python"):
+        what = "MODULE:NAME" if kind in ("sklearn", "python") else "MODEL"
+        raise InputError(f"The scorer {kind} needs more: {kind}:{what}.")
+    if target and kind == "ngram":
+        raise InputError("The scorer ngram takes no model. Set its options in [scorers.ngram].")
+    match kind:
+        case "scores":
+            return Candidate(name, column=target or settings.column.get("machine", "machine"))
+        case "ngram" | "embed":
+            found = _ridge(name, target, given)
+        case "bert" | "gpt":
+            found = _fine_tuned(name, kind, target, given)
+        case "hf":
+            found = _shipped(name, target, given)
+        case "openai":
+            found = _hosted(name, target, given, settings)
+        case "sklearn":
+            pipeline = custom.Pipeline.of(name, custom.resolve(target))
+            found = Candidate(name, pipeline, learns="trained", parallel="processes")
+        case _:
+            found = Candidate(name, custom.Given(name, custom.resolve(target)))
+    shown = given.model_dump(exclude={"spec", "base_url"})
+    return replace(
+        found,
+        details={"spec": f"{kind}:{target}".rstrip(":"), **found.details, "settings": shown},
+        counterfactual=given.counterfactual,
+        balanced=shown.get("balanced", False),
+        one_model=shown.get("one_model", False),
+        min_rate=shown.get("min_responses_per_second"),
+    )
+
+
+def _ridge(name: str, model: str, given: options.Linear) -> Candidate:
+    from .ridge import Ridge
+
+    if not model:
+        scorer = Ridge(given.penalty)
+        return Candidate(name, scorer, None, "trained", _fingerprint(scorer), parallel="threads")
+    checkpoint = _checkpoint(name, model)
+    scorer = Ridge(given.penalty, checkpoints.Embedder(checkpoint))
+    return Candidate(name, scorer, None, "trained", _fingerprint(scorer), _about(checkpoint))
+
+
+def _fine_tuned(name: str, kind: str, model: str, given: options.Tuning) -> Candidate:
+    if HOSTED_NAME.match(model) and not Path(model).is_dir():
+        raise InputError(
+            f"{model} is a hosted model, and {kind}: fine-tunes local ones. "
+            f"Use --scorer=openai:{model}, with few-shot examples in place of training."
+        )
+    checkpoint = _checkpoint(name, model)
+    scorer = checkpoints.FineTuned(checkpoint, kind == "gpt", given)
+    about = _about(checkpoint)
+    return Candidate(
+        name, scorer, None, "fine-tuned", _fingerprint(scorer), about, save=scorer.save
+    )
+
+
+def _shipped(name: str, model: str, given: options.Pretrained) -> Candidate:
+    scorer = checkpoints.Shipped(checkpoint := _checkpoint(name, model), given)
+    about = _about(checkpoint)
+    return Candidate(
+        name, scorer, None, None, _fingerprint(scorer), about, has_seen=scorer.has_seen
+    )
+
+
+def _hosted(name: str, model: str, given: options.Hosted, settings: Settings) -> Candidate:
+    need("openai", "openai", f"The scorer {name}")
+    scorer = HostedModel(name, model, given, settings)
+
+    found = Candidate(name, scorer, service=scorer, repeats=given.repeats)
+    return replace(found, learns="few-shot") if given.examples else found
+
+
+def _checkpoint(name: str, model: str) -> checkpoints.Checkpoint:
+    for module in ("torch", "transformers"):
+        need(module, "torch", f"The scorer {name}")
+    return checkpoints.Checkpoint.find(model)
+
+
+def _about(checkpoint: checkpoints.Checkpoint) -> dict[str, Any]:
+    return {"model": checkpoint.model, "sha256": checkpoint.sha256}
+
+
+def need(module: str, extra: str, who: str) -> None:
+    """Stop with the install command if an extra is missing."""
+    if util.find_spec(module) is None:
+        raise InputError(
+            f"{who} needs the {extra} extra. Install evenhand again with it: "
+            f'pip install ".[{extra}]" in its checkout, or "evenhand[{extra}] @ URL".'
+        )
+
+
+def _fingerprint(scorer: object) -> str:
+    """A scorer's `repr` has its settings and its model's hash."""
+    return digest(scorer, _code())
+
+
+@cache
+def _code() -> str:
+    """The versions of the libraries that compute scores, and this package's own source."""
+    versions = [found.version for name in LIBRARIES for found in metadata.distributions(name=name)]
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return digest(versions, *(path.read_bytes() for path in sources))
