@@ -1,0 +1,215 @@
+"""What a test owner needs first: can it ship, why, and what could this much data have shown."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
+from statistics import median
+from typing import Any
+
+from evenhand.text import count, listing
+
+Json = Mapping[str, Any]
+SYNTHETIC = "The demo data is synthetic, and shows nothing about real students."
+TITLES = {
+    "pass": "PASS: this scorer can ship, as far as this data shows",
+    "fail": "FAIL: do not ship this scorer",
+    "inconclusive": "INCONCLUSIVE: this data cannot show that the scorer is fit to ship",
+}
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One thing that decided the verdict."""
+
+    label: str
+    text: str
+    anchor: str
+
+
+def label(case: Json, several_scorers: bool = True) -> str:
+    """A case's name, in words."""
+    trained = case["training"] not in (None, "mixed") and f"trained on {case['training']}"
+    parts = (
+        case["item"] or "all items",
+        several_scorers and case["scorer"],
+        trained,
+        f"by {case['by']}",
+    )
+    return ", ".join(part for part in parts if part)
+
+
+def spaced(name: str) -> str:
+    """An audit's name, in words."""
+    return name.replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The same few lines head the terminal summary, the Markdown and the page."""
+
+    report: Json
+
+    @property
+    def gated(self) -> list[Json]:
+        """The cases that decide the run, pooled ones first."""
+        cases = (case for case in self.report["cases"] if case["gated"])
+        return sorted(cases, key=lambda case: case["item"] is not None)
+
+    @property
+    def title(self) -> str:
+        """The verdict."""
+        report = self.report
+        if report["verdict"] == "fail" and not report["cases"]:
+            return "FAIL: the scorer could not be audited"
+        if report["verdict"] == "pass" and report["partial"]:
+            return "PASS: for the audits that were selected"
+        if len(report["scorers"]) > 1:
+            failed = dict.fromkeys(c["scorer"] for c in self.gated if c["verdict"] == "fail")
+            return TITLES[report["verdict"]].replace(
+                "this scorer", listing(list(failed)) or "each scorer"
+            )
+        return TITLES[report["verdict"]]
+
+    def _audits(self, verdict: str, waived: bool) -> Iterator[Reason]:
+        several = len(self.report["scorers"]) > 1
+        for case in self.gated:
+            found = [
+                a for a in case["audits"] if a["verdict"] == verdict and bool(a["waiver"]) == waived
+            ]
+            # A shift in points is the easiest to understand, and a regression the most urgent.
+            found.sort(key=lambda a: (a["policy"] != "compare", "score_shift" not in a["name"]))
+            for audit in found if case["verdict"] == verdict or waived else []:
+                yield Reason(
+                    f"{label(case, several)}: {spaced(audit['name'])}", audit["message"], case["id"]
+                )
+
+    @property
+    def reasons(self) -> list[Reason]:
+        """What failed or, if nothing passed, what is missing. The cases take turns."""
+        report = self.report
+        found = [
+            Reason("data contract", c["message"], "data")
+            for c in report["contracts"]
+            if not c["passed"]
+        ]
+        found += [Reason("error", error.splitlines()[0], "checks") for error in report["errors"]]
+        found += [
+            Reason(spaced(check["name"]), check["message"], "checks")
+            for check in report["checks"]
+            if check["gated"] and check["verdict"] == "fail"
+        ]
+        audits = list(self._audits(report["verdict"], False)) if report["verdict"] != "pass" else []
+        by_case: dict[str, dict[str, Reason]] = {}
+        for reason in audits:
+            by_case.setdefault(reason.anchor, {}).setdefault(reason.text, reason)
+        turns = zip_longest(*(each.values() for each in by_case.values()))
+        return found + [reason for turn in turns for reason in turn if reason]
+
+    @property
+    def waivers(self) -> list[str]:
+        """Each waiver, and whether it let anything through."""
+        used = [
+            audit["waiver"] for case in self.gated for audit in case["audits"] if audit["waiver"]
+        ]
+        return [
+            f"{'EXPIRED waiver' if w['expired'] else 'Waiver' if w in used else 'Unused waiver'} "
+            f"of {', '.join(map(spaced, w['audit']))} on {w['item'] or 'all items'}, until "
+            f"{w['expires']}: {w['reason']}"
+            for w in self.report["waivers"]
+        ]
+
+    @property
+    def tally(self) -> str:
+        """How many cases passed, and how many items went unjudged."""
+        verdicts = [case["verdict"] for case in self.gated]
+        if not verdicts:
+            return "No case was audited."
+        items = {case["item"] for case in self.gated if case["item"] is not None}
+        judged = {case["item"] for case in self.gated if case["verdict"] != "inconclusive"}
+        text = (
+            f"{count(len(verdicts), 'case')} under the "
+            f"{' and '.join(self.report['policies'])} policy: "
+            f"{verdicts.count('pass')} passed, {verdicts.count('fail')} failed, "
+            f"{verdicts.count('inconclusive')} inconclusive."
+        )
+        return (
+            text
+            + f" {len(items - judged)} of {count(len(items), 'item')} went unjudged." * bool(items)
+        )
+
+    @property
+    def sensitivity(self) -> str:
+        """How small a bias would have shown, for the largest groups."""
+
+        def smallest(case: Json) -> float | None:
+            sizes = sorted(each["detectable"] for each in case["standing"].values())
+            return sizes[0] if sizes else None
+
+        by = self.gated[0]["by"] if self.gated else None
+        known = [
+            (case, size) for case in self.gated if case["by"] == by and (size := smallest(case))
+        ]
+        pooled = [size for case, size in known if case["item"] is None]
+        single = [size for case, size in known if case["item"] is not None]
+        if not known:
+            return ""
+        sds = [case["human_sd"] for case, _ in known if case["human_sd"]]
+
+        def amount(sd: float) -> str:
+            return f"{sd * median(sds):.2f} points ({sd:.2f} SD)" if sds else f"{sd:.2f} SD"
+
+        parts = [amount(max(pooled)) + " across all items" * bool(single)] if pooled else []
+        parts += (
+            [amount(median(single)) + " on a typical item" * (len(single) > 1)] if single else []
+        )
+        return (
+            f"With this much data, the gate would catch 4 times in 5 a scorer that moved one group "
+            f"by {', or by '.join(parts)}. A smaller bias could have gone unseen."
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What qualifies the verdict."""
+        report, notes = self.report, []
+        for scorer in report["scorers"]:
+            if scorer["audited"] == "recipe":
+                notes.append(
+                    f"{scorer['name']} was {scorer['learns']} here and tested on responses that "
+                    "it had not seen, so the verdict is about the recipe, and not one saved model."
+                )
+            else:
+                notes.append(
+                    f"{scorer['name']} was audited as given: the verdict is about that very scorer."
+                )
+        for case in self.gated:
+            if case["item"] is None or len({each["item"] for each in self.gated}) == 1:
+                worst = case["worst_off"]
+                if worst and (len(case["groups"]) > 2 or len({c["by"] for c in self.gated}) > 1):
+                    shift = -case["standing"][worst]["shift"]
+                    notes.append(
+                        f"Worst off by {case['by']}: {worst}, {shift:.2f} SD below the others "
+                        "at equal human score."
+                    )
+                if small := [f"{name} ({n})" for name, n in case["too_small"].items()]:
+                    notes.append(f"Too small to judge by {case['by']}: {listing(small)}.")
+        if compared := report["comparison"]:
+            how = (
+                "on the same responses"
+                if compared["same_data"]
+                else "whose data differs from this run's"
+            )
+            notes.append(f"Compared with {compared['with']}, {how}.")
+        if report["pooled_left_out"]:
+            notes.append("--item leaves out the case that pools all items.")
+        if report["partial"] and report["cases"]:
+            notes.append("Only some of the audits were run.")
+        return list(dict.fromkeys(notes))
+
+    @property
+    def rows(self) -> str:
+        """Rows read, audited and set aside."""
+        rows = self.report["rows"]
+        aside = ", ".join(f"{n:,} {reason}" for reason, n in rows["set_aside"].items())
+        return f"{count(rows['read'], 'row')} read, {rows['audited']:,} audited" + (
+            f"; set aside: {aside}." if aside else "."
+        )

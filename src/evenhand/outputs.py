@@ -1,0 +1,56 @@
+"""The report folder: no run leaves a verdict in it that is not its own."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from .config import read_config
+from .errors import InputError
+from .options import DEFAULT_REPORT_DIR
+
+VERDICT_FILES = ("report.json", "report.html", "summary.md", "verdicts.csv")
+OTHER_FILES = ("predictions.csv", "power.json", "power.csv", "power.svg", "study")
+
+
+def clear(folder: Path) -> None:
+    """Remove the files that state a verdict."""
+    paths = [folder / name for name in VERDICT_FILES]
+    try:
+        for path in paths:
+            path.unlink(missing_ok=True)
+    except PermissionError:
+        for path in paths:
+            with suppress(OSError):  # in a read-only folder, a file can still be emptied
+                os.truncate(path, 0)
+        raise
+
+
+def protect_inputs(folder: Path, given: Mapping[str, Any]) -> None:
+    """Refuse a report folder in which the run would overwrite its own input."""
+    written = {(folder / name).resolve() for name in ("", *VERDICT_FILES, *OTHER_FILES)}
+    for key in ("data", "scores", "compare_with"):
+        paths = given.get(key) or []
+        for path in paths if isinstance(paths, list) else [paths]:
+            if Path(str(path)).resolve() in written:
+                raise InputError(
+                    f"The reports would overwrite {path}, which is an input. Copy it elsewhere, "
+                    "or give another --report-dir."
+                )
+
+
+def prepare(options: dict[str, Any]) -> None:
+    """Clear the last run's verdict before anything can go wrong, and check that we can write."""
+    given = options
+    with suppress(InputError):  # a faulty config is reported later, and must not leave a pass
+        given = read_config(options) | options
+    folder = Path(str(given.get("report_dir", DEFAULT_REPORT_DIR)))
+    protect_inputs(folder, given)
+    try:
+        clear(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"Cannot write reports to {folder}: {error.strerror}.") from None
