@@ -1,0 +1,73 @@
+"""Real scored responses, against values from scikit-learn, Fairlearn and RSMTool 12."""
+
+import pandas as pd
+import pytest
+from harness import audit_of
+
+ESSAYS = ("--scorer=ngram", "--column", "text=full_text", "--column", "human=Overall")
+
+
+def near(value):
+    return pytest.approx(value, abs=5e-7)
+
+
+def test_the_metrics_of_ellipse(project, corpora):
+    case = project.audit(corpora / "ellipse_scores.csv").only
+    assert list(case["metrics"].values()) == near(
+        [0.376118, 0.384286, 0.239295, 0.659725, -0.072325, -0.100971, 0.028646, 0.010949]
+    )
+    standard = case["standard"]
+    assert [standard["groups"][g]["dsm"] for g in ("female", "male")] == near([0.023309, -0.018135])
+    assert standard["overall_score_accuracy"] == near({"r2": 0.000133, "p_value": 0.246797})
+    assert standard["overall_score_difference"] == near({"r2": 0.000355, "p_value": 0.166655})
+    assert standard["conditional_score_difference"] == near({"r2": 0.002415, "p_value": 0.003856})
+
+
+@pytest.mark.parametrize(
+    ("name", "machine", "raters", "expected"),
+    [
+        (
+            "predictions_scaled_with_subgroups",
+            "score",
+            2,
+            {"qwk": 0.779770, "smd": 0.023512, "prmse": 0.669689},
+        ),
+        ("predictions_scaled_with_subgroups_subset_double_scored", "score", 2, {"prmse": 0.693200}),
+        ("prmse_data", "system", 4, {"prmse": 0.540967}),
+        ("prmse_data_sparse_matrix", "system", 4, {"prmse": 0.538748}),
+    ],
+)
+def test_rsmtools_own_files(project, corpora, name, machine, raters, expected):
+    frame = pd.read_csv(corpora / "rsmtool" / f"{name}.csv", dtype=str).assign(gender="everyone")
+    columns = [f"--column=human{n if n > 1 else ''}=h{n}" for n in range(1, raters + 1)]
+    standard = project.audit(frame, f"--scorer=scores:{machine}", *columns).only["standard"]
+    assert {key: standard[key] for key in expected} == near(expected)
+
+
+def test_ngram_learns_real_essays_and_length_explains_much_of_its_gap(project, corpora):
+    case = project.audit(corpora / "ELLIPSE_Final_github_test.csv", *ESSAYS).only
+    assert case["metrics"]["qwk"] >= 0.64
+    assert case["explanation"]["gap"] < -0.03
+    assert case["explanation"]["columns"][0]["share"] > 0.3
+    assert audit_of(case, "counterfactual")["verdict"] == "pass"
+
+
+def test_three_examiners_on_a_scale_of_labels(project, corpora):
+    roles = {"text": "answer", "human": "examiner1", "human2": "examiner2", "human3": "examiner3"}
+    options = [f"--column={role}={name}" for role, name in roles.items()]
+    options += ["--by=sex", "--scale=A1,A2,B1,B2,C1,C2", "--scorer=ngram"]
+    case = project.audit(corpora / "cefr_asag.csv", *options).only
+    assert case["groups"] == {"male": 115, "female": 184}
+    assert case["metrics"]["qwk"] > 0.65
+    assert case["second_rater"]["responses"] >= 297
+
+
+def test_many_items_and_attributes_fit_a_small_report(project, corpora):
+    by = [f"--by={name}" for name in ("gender", "race_ethnicity", "SES")]
+    outcome = project.audit(corpora / "ellipse_scores.csv", "--column=item=prompt", *by)
+    assert len(outcome.report["cases"]) == 45 * 3
+    assert sum(case["alpha"] for case in outcome.report["cases"]) == pytest.approx(0.05)
+    assert (project.path / "reports/out/report.html").stat().st_size < 3e6
+    assert (
+        "Too small to judge by race_ethnicity: American Indian/Alaskan Native (4)" in outcome.output
+    )

@@ -1,0 +1,231 @@
+"""`openai:`, against a mock transport, a stand-in on loopback, and a real llama-server."""
+
+import json
+import re
+import shutil
+import socket
+import subprocess
+import threading
+import time
+import urllib.request
+from functools import partial
+
+import loopback
+import pytest
+from harness import audit_of, scored
+from loopback import completion
+
+openai = pytest.importorskip("openai", reason="needs the openai extra")
+import httpx2  # noqa: E402
+
+FRAME = (
+    scored(males=60, females=60)
+    .assign(text=lambda f: f.index.astype(str) + " is worth " + f.machine.astype(str))
+    .drop(columns="machine")
+)
+
+
+def config(url="http://127.0.0.1:9/v1", **options):
+    lines = "".join(
+        f"{key} = {json.dumps(value)}\n"
+        for key, value in {"base_url": url, "repeats": 0, **options}.items()
+    )
+    item = 'question = "Why?"\nrubric = "0 to 3."'
+    return f'scorer = "api"\n{item}\n[scorers.api]\nspec = "openai:m"\n{lines}'
+
+
+class Mock:
+    """Scores by an answer's last digit, unless `fault` returns another response or raises."""
+
+    def __init__(self):
+        self.requests, self.fault, self.fingerprint = [], lambda row, attempt: None, "fp1"
+
+    def __call__(self, request):
+        body = json.loads(request.content)
+        answer = json.loads(body["messages"][-1]["content"])["answer"]
+        attempt = sum(seen["messages"] == body["messages"] for seen in self.requests)
+        self.requests.append(body | {"key": request.headers["authorization"]})
+        reply = completion(json.dumps({"score": int(answer[-1])}), fingerprint=self.fingerprint)
+        return self.fault(int(answer.split()[0]), attempt) or httpx2.Response(200, json=reply)
+
+
+@pytest.fixture
+def mock(monkeypatch):
+    server = Mock()
+    client = httpx2.Client(transport=httpx2.MockTransport(server))
+    monkeypatch.setattr(openai, "OpenAI", partial(openai.OpenAI, http_client=client))
+    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
+    return server
+
+
+def test_it_scores_and_sends_the_answer_alone(project, mock, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "meant-for-openai")
+    outcome = project.audit(FRAME, config=config(repeats=20))
+    assert (
+        outcome.only["metrics"]
+        == project.audit(scored(males=60, females=60), config="").only["metrics"]
+    )
+    assert "will send 140 requests" in outcome.output
+    assert len(mock.requests) == 140
+    assert outcome.only["repeats"] == {
+        group: {"asked": 10, "same": 10} for group in ("male", "female")
+    }
+    assert outcome.report["scorers"][0]["served_by"] == [
+        {"model": "stand-in", "fingerprint": "fp1", "replies": 140}
+    ]
+    request = mock.requests[0]
+    assert [message["role"] for message in request["messages"]] == ["system", "user"]
+    assert request["response_format"]["json_schema"]["schema"]["properties"]["score"]["enum"] == [
+        0,
+        1,
+        2,
+        3,
+    ]
+    assert request["store"] is False
+    assert not re.search(r"male|s00|meant-for", json.dumps(mock.requests))
+
+
+def test_errors_are_retried(project, mock):
+    def fault(row, attempt):
+        if attempt == 0 and row % 10 == 1:
+            raise httpx2.ReadTimeout("slow")
+        return httpx2.Response((429, 500)[attempt]) if row % 10 == 2 and attempt < 2 else None
+
+    mock.fault = fault
+    assert audit_of(project.audit(FRAME, config=config()).only, "coverage")["estimate"] == 0
+    assert len(mock.requests) == 120 + 12 + 24
+
+
+def test_what_is_no_score_is_unscored_and_never_a_zero(project, mock):
+    replies = [
+        completion(None, refusal="No."),
+        completion('{"score": 1}', finish="length"),
+        completion('{"score": 1}', finish="content_filter"),
+        completion('{"score": 7}'),
+        completion('{"score": true}'),
+        completion("two"),
+        {"choices": []},
+    ]
+    faults = [httpx2.Response(200, json=reply) for reply in replies]
+    faults += [
+        httpx2.Response(200, text="<html>"),
+        httpx2.Response(200, text="{", headers={"content-type": "application/json"}),
+    ]
+    faults += [httpx2.Response(500), httpx2.Response(400)]
+    mock.fault = lambda row, _: dict(enumerate(faults, 100)).get(row)
+    outcome = project.audit(FRAME, config=config(retries=0))
+    assert (outcome.code, outcome.report["rows"]["audited"]) == (1, 120)
+    assert audit_of(outcome.only, "coverage")["unscored"] == {"female": 11}
+    assert outcome.report["scorers"][0]["replies"] == {
+        "scored": 109,
+        "refused": 2,
+        "cut off": 1,
+        "invalid score": 2,
+        "malformed": 4,
+        "HTTP 500": 1,
+        "HTTP 400": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("status", "cause"),
+    [(401, "refused the key"), (404, "no such model"), (400, "refused the request")],
+)
+def test_a_bad_key_or_model_stops_the_run_at_once(project, mock, monkeypatch, status, cause):
+    monkeypatch.setenv("MY_KEY", "sk-MARKER")
+    mock.fault = lambda *_: httpx2.Response(status, json={"error": {"message": "Wrong: sk-MARKER"}})
+    outcome = project.audit(FRAME, "-l", "--tb=long", config=config(api_key_env="MY_KEY"))
+    assert (outcome.code, len(mock.requests), mock.requests[0]["key"]) == (1, 1, "Bearer sk-MARKER")
+    assert cause in outcome.output
+    assert "MARKER" not in outcome.output + project.everything_written()
+
+
+def test_nothing_is_sent_past_the_cap_or_without_a_rubric(project, mock):
+    capped = project.audit(FRAME, config=config(max_requests=100))
+    assert "needs 120 requests, and max_requests is 100" in capped.output
+    bare = project.audit(FRAME, config=config().replace("0 to 3.", ""))
+    assert (capped.code, bare.code, mock.requests) == (4, 4, [])
+
+
+def test_every_run_asks_afresh_unless_reuse_is_asked_for(project, mock):
+    for _ in range(2):
+        first = project.audit(FRAME, config=config())
+    assert project.audit("data.csv", "--reuse-replies").essence == first.essence
+    assert len(mock.requests) == 240
+    assert "worth" not in project.everything_written()
+    mock.fingerprint = "fp2"
+    changed = project.audit(
+        FRAME.assign(text=FRAME.text.mask(FRAME.index == 0, "0 new 1")), "--reuse-replies"
+    )
+    assert changed.report["scorers"][0]["reused"] == 0
+
+
+def test_few_shot_examples_come_from_the_training_fold(project, mock):
+    outcome = project.audit(
+        FRAME, "--study", config=config(examples=4) + "[experiment]\ncontrols = false"
+    )
+    assert len(mock.requests) == 3 * 120
+    for request in mock.requests:
+        *examples, asked = (m["content"] for m in request["messages"] if m["role"] == "user")
+        assert len(examples) == 4
+        assert asked not in examples
+    assert outcome.report["studies"][0]["learns"] == "few-shot"
+    assert "fine-tuned" not in (project.path / "reports/out/report.html").read_text()
+
+
+def test_a_killed_run_resumes_without_repeating_a_request(project):
+    with loopback.Server(0.01) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        project.write("evenhand.toml", config(server.url, concurrency=1))
+        process = project.start("evenhand", "audit", project.write("data.csv", FRAME))
+        while len(server.answers) < 50 and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+        assert project.finish(process).report is None
+        outcome = project.audit("data.csv")
+        server.shutdown()
+    assert outcome.report["scorers"][0]["reused"] >= 49
+    assert len(server.answers) <= 121  # the one in flight when it was killed
+
+
+@pytest.fixture
+def llama(outside, tmp_path):
+    """A real server with a very small model, which follows the protocol and cannot score."""
+    program = outside(shutil.which("llama-server"), "llama-server")
+    from gguf_model import convert
+
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    options = ["-m", convert(tmp_path / "model.gguf"), "--host", "127.0.0.1", "--port", str(port)]
+    options += ["--api-key", "secret", "--ctx-size", "2048", "--parallel", "2", "--threads", "1"]
+    with subprocess.Popen(
+        [program, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            for _ in range(300):
+                try:
+                    urllib.request.urlopen(f"http://127.0.0.1:{port}/health").close()
+                    break
+                except OSError:
+                    time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            server.kill()
+
+
+def test_a_real_server(project, llama, monkeypatch):
+    frame, options = (
+        FRAME.iloc[48:72],
+        {"api_key_env": "MY_KEY", "temperature": 0, "concurrency": 2},
+    )
+    monkeypatch.setenv("MY_KEY", "wrong")
+    assert "refused the key" in project.audit(frame, config=config(llama, **options)).output
+    monkeypatch.setenv("MY_KEY", "secret")
+    (scorer,) = project.audit(frame, config=config(llama, repeats=2, **options)).report["scorers"]
+    assert scorer["replies"] == {"scored": 26}
+    assert scorer["served_by"][0]["fingerprint"]
+    (scorer,) = project.audit(
+        frame, config=config(llama, max_completion_tokens=1, **options)
+    ).report["scorers"]
+    assert scorer["replies"] == {"cut off": 24}

@@ -1,0 +1,230 @@
+"""`bert`, `gpt`, `embed`, `hf:` and `evenhand train`, with tiny models."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from evenhand.scorers.checkpoints import Checkpoint, label_scores
+from harness import failed, written
+
+from evenhand.errors import ScorerError
+from evenhand.scale import Scale
+from evenhand.scoring import Corpus
+
+torch = pytest.importorskip("torch", reason="needs the torch extra")
+transformers = pytest.importorskip("transformers", reason="needs the torch extra")
+from evenhand.scorers.neural import loading, network, optimizer, tuned  # noqa: E402
+
+TINY = "google/bert_uncased_L-2_H-128_A-2"
+SMALL = {
+    "hidden_size": 32,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 2,
+    "intermediate_size": 64,
+}
+QUICK = "[scorers.bert]\nbatch_size = 8\nlearning_rate = 1e-3\n"
+
+
+def random_model(kind, **more):
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(
+        kind, num_labels=4, initializer_range=0.3, **SMALL, **more
+    )
+    return transformers.AutoModelForSequenceClassification.from_config(config).eval()
+
+
+def random_tokens(lengths):
+    ids = [torch.randint(5, 100, (length,)) for length in lengths]
+    return loading.Tokens(ids, np.array(lengths), np.zeros(len(ids), bool))
+
+
+@pytest.fixture(scope="module")
+def tiny_gpt(tmp_path_factory):
+    """A real tokenizer, with a model small enough to learn from nothing in seconds."""
+    folder = tmp_path_factory.mktemp("gpt")
+    torch.manual_seed(0)
+    transformers.AutoTokenizer.from_pretrained("distilbert/distilgpt2").save_pretrained(folder)
+    config = transformers.GPT2Config(n_embd=64, n_layer=2, n_head=2)
+    transformers.GPT2LMHeadModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert"])
+@pytest.mark.parametrize("frozen", [0, 2])
+def test_our_batches_give_the_logits_and_gradients_of_plain_transformers(kind, frozen):
+    model, tokens = random_model(kind), random_tokens([3, 40, 200, 7, 41, 1])
+    rows, net = np.array([4, 0, 2, 5, 1, 3]), network.Network(model, tokens, frozen)
+    net.keep_below(rows[:3])
+    plain = torch.cat([model(tokens.ids[row][None]).logits for row in rows])
+    torch.testing.assert_close(net.predict(rows), plain, atol=1e-4, rtol=1e-4)
+    last = [p for name, p in model.named_parameters() if ".2." in name]
+    for ours, theirs in zip(
+        *(torch.autograd.grad(x.square().sum(), last) for x in (net(rows), plain)), strict=True
+    ):
+        torch.testing.assert_close(ours, theirs, atol=2e-3, rtol=1e-3)
+
+
+def test_the_optimizer_is_torchs_adamw_on_every_layer():
+    ours, theirs, ids = random_model("bert"), random_model("bert"), torch.randint(5, 100, (4, 9))
+    before = [p.clone() for p in ours.parameters()]
+    stepper = optimizer.Optimizer(ours, ids.unique(), 0, torch.float32)
+    stepper.rate, plain = 1e-3, torch.optim.AdamW(theirs.parameters(), 1e-3, weight_decay=0)
+    for _ in range(3):
+        plain.zero_grad()
+        for model in (ours, theirs):
+            model(ids).logits.square().sum().backward()
+        plain.step()
+    torch.testing.assert_close(ours(ids).logits, theirs(ids).logits, atol=1e-3, rtol=1e-3)
+    assert not any(
+        torch.equal(old, new) for old, new in zip(before, ours.parameters(), strict=True)
+    )
+
+
+@pytest.mark.parametrize("more", ["", "fast = true", 'head = "regression"'])
+def test_bert_learns_and_a_second_run_is_cached(project, more):
+    first, again = (
+        project.audit(written(), f"--scorer=bert:{TINY}", config=QUICK + more) for _ in range(2)
+    )
+    assert first.only["metrics"]["qwk"] > 0.75
+    assert "3 trainings, 3 cached" in again.output
+    assert again.essence == first.essence
+
+
+def test_gpt_learns_and_gives_only_levels(project, tiny_gpt):
+    config = f"[scorers.mine]\nspec = 'gpt:{tiny_gpt}'\n"
+    config += "batch_size = 8\nlearning_rate = 2e-3\nclean = true"
+    outcome = project.audit(written(every=2), "--scorer=mine", config=config)
+    assert outcome.only["metrics"]["qwk"] > 0.7
+    assert (outcome.only["levels"], outcome.report["rows"]["set_aside"]) == ([0, 1, 2, 3], {})
+    assert "Use bert: for it" in project.audit(written(), f"--scorer=gpt:{TINY}").output
+
+
+def test_gpt_starts_as_the_language_models_own_choice_among_the_levels(tiny_gpt):
+    tokenizer = tuned._tokenizer(str(tiny_gpt), True, 12, True)
+    ids = tokenizer("heat moves " * 20, truncation=True, return_tensors="pt").input_ids
+    assert (ids.shape[1], tokenizer.decode(ids[0]).endswith("\nScore:")) == (12, True)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(tiny_gpt, num_labels=3)
+    tuned._restrict(model, tokenizer, ("0", "1", "2"))
+    levels = tokenizer(" 0 1 2", add_special_tokens=False).input_ids
+    language = transformers.AutoModelForCausalLM.from_pretrained(tiny_gpt)(ids).logits[
+        0, -1, levels
+    ]
+    torch.testing.assert_close(model(ids).logits[0].softmax(0), language.softmax(0))
+    cleaned = tokenizer.backend_tokenizer.normalizer.normalize_str("sdfghjkl strengths sooooooo\0")
+    assert cleaned == " strengths sooo"
+    assert tokenizer.pad_token_id not in tokenizer("<|endoftext|>").input_ids
+
+
+def test_answers_that_are_cut_are_counted_by_group(project):
+    frame = written(every=6)
+    frame["text"] += np.where(
+        (frame.gender == "female") & (frame.index % 2 == 0), " and so on" * 30, ""
+    )
+    outcome = project.audit(
+        frame, f"--scorer=bert:{TINY}", config=QUICK + "epochs = 1\nmax_length = 64"
+    )
+    assert outcome.only["cut"] == {"female": frame.text.str.endswith("so on").sum()}
+    assert "cut at the length limit" in (project.path / "reports/out/report.html").read_text()
+
+
+def test_embed_learns(project):
+    assert project.audit(written(), f"--scorer=embed:{TINY}").only["metrics"]["qwk"] > 0.85
+
+
+def test_a_model_trained_on_biased_labels_fails_and_its_clean_twin_passes(project):
+    frame = written(every=1)
+    female, train = frame.gender == "female", frame.index % 2 == 0
+    frame["text"] = np.where(female, "Honestly, ", "Basically, ") + frame.text
+    project.write("all.csv", frame)
+    codes = {}
+    for name, human in {"clean": frame.human, "biased": (frame.human - female).clip(0)}.items():
+        project.write("evenhand.toml", QUICK)
+        project.write("train.csv", frame.assign(human=human)[train])
+        assert project.run("train", "train.csv", f"--scorer=bert:{TINY}", "--out", name).code == 0
+        outcome = project.audit("all.csv", f"--scorer=hf:{name}")
+        assert outcome.report["rows"]["set_aside"][f"hf:{name} was trained on it"] >= train.sum()
+        assert len(outcome.report["scorers"][0]["sha256"]) == 64
+        codes[name] = outcome.code, "score_shift" in failed(outcome.only)
+    assert codes == {"clean": (0, False), "biased": (1, True)}
+
+    # Changed weights under the same name are never served the old scores.
+    shutil.copy("biased/model.safetensors", "clean/model.safetensors")
+    assert project.audit("all.csv", "--scorer=hf:clean").code == 1
+    assert "already exists" in project.run("train", "train.csv", "--out=clean").output
+    assert "Honestly" not in (project.path / "clean/evenhand.json").read_text()
+
+
+@pytest.mark.parametrize("kind", ["classification", "regression", "gpt"])
+def test_hf_gives_the_scores_of_a_plain_pipeline_for_a_saved_model(project, tiny_gpt, kind):
+    spec = f"gpt:{tiny_gpt}" if kind == "gpt" else f"bert:{TINY}"
+    project.write("evenhand.toml", QUICK + ("" if kind == "gpt" else f'head = "{kind}"'))
+    project.run(
+        "train", project.write("train.csv", written(every=4)), f"--scorer={spec}", "--out=model"
+    )
+    frame = written(every=5, bias=True).assign(
+        id=lambda f: "other" + f.id, text=lambda f: f.text + " ok"
+    )
+    project.audit(frame, "--scorer=hf:model", "--predictions")
+    rows = (project.path / "reports/out/predictions.csv").read_text().splitlines()[1:]
+    given = transformers.pipeline("text-classification", "model")(list(frame.text))
+    plain = [
+        np.clip(round(g["score"]), 0, 3) if kind == "regression" else int(g["label"]) for g in given
+    ]
+    assert [float(row.split(",")[-1]) for row in rows] == plain
+    assert len(set(plain)) > 1
+
+
+def test_hf_refuses_what_is_pickled_or_has_no_trained_head(project):
+    assert (
+        "no trained scoring head"
+        in project.audit(
+            written().assign(human=lambda f: f.human // 2), f"--scorer=hf:{TINY}"
+        ).output
+    )
+    project.write("old/config.json", json.dumps({"model_type": "bert"}))
+    project.write("old/pytorch_model.bin", b"pickled")
+    assert "unpickles nothing" in project.audit(written(), "--scorer=hf:old").output
+
+
+def test_hf_runs_no_remote_code_and_keeps_the_models_precision(project):
+    model = random_model("bert").to(torch.bfloat16)
+    model.config.auto_map = {"AutoModelForSequenceClassification": "custom.Model"}
+    model.save_pretrained("model")
+    transformers.AutoTokenizer.from_pretrained(TINY).save_pretrained("model")
+    project.write("model/custom.py", "open('ran', 'w')")
+    assert project.audit(written(), "--scorer=hf:model").report["cases"]
+    assert not (project.path / "ran").exists()
+    from evenhand.scorers.neural.loaded import _classifier
+
+    found = Checkpoint.find("model")
+    assert _classifier(found.local, found.sha256, None)[0].dtype == torch.bfloat16
+
+
+@pytest.mark.parametrize(
+    ("labels", "scale", "given", "expected"),
+    [
+        (["2", "1", "1.5"], "1:2:0.5", {}, [2, 1, 1.5]),
+        (["LABEL_0", "LABEL_1"], "0:1", {}, [0, 1]),
+        (["b1", "A2"], "A2,B1", {}, [1, 0]),
+        (["bad", "good"], "0:3", {"bad": "0", "good": "3"}, [0, 3]),
+        (["LABEL_0", "LABEL_1"], "1:2", {}, None),
+        (["bad", "good"], "0:1", {}, None),
+    ],
+)
+def test_labels_map_to_scores_or_the_run_stops(labels, scale, given, expected):
+    arguments = (
+        {"id2label": {str(n): label for n, label in enumerate(labels)}},
+        given,
+        Scale.declare(scale),
+    )
+    if expected:
+        assert label_scores(*arguments).tolist() == expected
+    else:
+        with pytest.raises(ScorerError, match="ambiguous"):
+            label_scores(*arguments)
+
+
+def test_a_blank_answer_has_a_token(tiny_gpt):
+    tokens = loading.tokenize(loading.load_tokenizer(str(tiny_gpt), None), Corpus(("",), 1))
+    assert tokens.lengths.tolist() == [1]

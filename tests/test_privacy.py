@@ -1,0 +1,103 @@
+"""No answer or id reaches any output, and a default run opens no connection."""
+
+import os
+
+import pytest
+from harness import written
+
+FRAME = written().assign(
+    text=lambda f: "MARKER " + f.text + " MARKER" * 10, id=lambda f: "MARKER" + f.id
+)
+LOUD = ("-l", "--tb=long", "-rA", "--junitxml=junit.xml", "--predictions")
+SCORER = """
+import logging, sys, warnings
+
+def score(texts):
+    print(texts[0]); print(texts[0], file=sys.stderr)
+    logging.error(texts[0]); warnings.warn(texts[0])
+    first = texts[0]
+    raise ValueError(first)
+"""
+
+
+def private(project, outcome):
+    return "marker" not in (outcome.output + project.everything_written()).lower()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        (["--scorer=ngram"], 0),
+        (["--scorer=ngram", "--policy=strict"], 1),
+        (["--scorer=python:mine:score"], 1),
+        (["--scorer=scores:text"], 1),
+        (["--scorer=ngram", "--column=human=text"], 1),
+        (["--scorer=ngram", "--column=split=text"], 1),
+        (["--scorer=ngram", "--by=text"], 4),
+        (["--scorer=scores:human2", "--column=text=gender", "--by=text", "--column=id=item"], 4),
+        (["--scorer=ngram", "--column=item=id", "--column=id=text"], 4),
+    ],
+)
+def test_no_output_has_an_answer_or_an_id(project, arguments, code):
+    project.write("mine.py", SCORER)
+    outcome = project.audit(FRAME.assign(human2=1), *arguments, *LOUD)
+    assert outcome.code == code
+    assert private(project, outcome)
+
+
+@pytest.mark.parametrize(
+    "content", [FRAME.to_csv(header=False), FRAME.to_csv().replace("MARKER\n", "MARKER,x\n")[:-9]]
+)
+def test_nor_when_the_file_is_malformed(project, content):
+    outcome = project.audit(project.write("data.csv", content), "--scorer=ngram", *LOUD)
+    assert outcome.code
+    assert private(project, outcome)
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        "evenhand.scorers.ridge.presence",
+        "evenhand.data_contracts.cells.read_ids",
+        "evenhand.gate.case.explain",
+    ],
+)
+def test_nor_when_evenhand_itself_crashes(project, monkeypatch, where):
+    def crash(*_):
+        raise KeyError(FRAME.text[0])
+
+    monkeypatch.setattr(where, crash)
+    outcome = project.audit(FRAME.iloc[1:], "--scorer=ngram", "--seed=9", *LOUD)
+    assert outcome.code in (1, 3)
+    assert "KeyError" in outcome.output
+    assert private(project, outcome)
+    assert outcome.report is None or outcome.report["verdict"] == "fail"
+
+
+def test_nor_through_pytest_and_xdist(project):
+    project.run("init")
+    project.write("mine.py", SCORER)
+    scorers = ("--scorer=python:mine:score", "--scorer=ngram")
+    outcome = project.spawn(
+        "pytest", "audits", "--data", project.write("data.csv", FRAME), *scorers, *LOUD, "-n2"
+    )
+    assert (outcome.code, outcome.only["verdict"]) == (1, "pass")
+    assert private(project, outcome)
+
+
+def test_a_default_run_opens_no_connection(project):
+    hook = """
+import sys
+def refuse(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        open("connected", "a").write(event)
+        raise OSError("no network in this test")
+sys.addaudithook(refuse)
+open("watched", "w")
+"""
+    project.write("site/sitecustomize.py", hook)
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("GX_")} | {
+        "PYTHONPATH": "site"
+    }
+    assert project.spawn("evenhand", "demo", "--item=gelatin", env=environment).code == 0
+    assert [(project.path / name).exists() for name in ("watched", "connected")] == [True, False]

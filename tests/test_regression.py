@@ -1,0 +1,125 @@
+"""`--compare-with`, against another scorer and against an earlier report."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import verdicts
+from harness import audit_of, failed, scored, two_items
+
+import evenhand
+from evenhand.gate.regression import AgainstReport, AgainstScorer
+
+PAIRED = ("--scorer=scores:new", "--compare-with=scores:machine")
+
+
+def regresses(data, old, through_report=False):
+    (case,) = evenhand.audit(**data).cases
+    comparison = AgainstScorer(old * 1.0)
+    if through_report:
+        comparison = AgainstReport(evenhand.audit(**data | {"machine": old}).to_dict()["cases"][0])
+    findings = replace(case, comparison=comparison).findings
+    return any(f.verdict == "fail" for f in findings if f.policy == "compare")
+
+
+def rates(runs):
+    """False alarms paired, false alarms through a report, and catches of 10% docked."""
+    rng, found = np.random.default_rng(0), np.zeros(3)
+    for _ in range(runs):
+        data = verdicts.fair(rng)
+        other = verdicts.one_off(rng, data["human"], rng.random(206) > 0.85)
+        hit = (data["group"] == "female") & (rng.random(206) < 0.1)
+        docked = data | {"machine": np.maximum(data["machine"] - hit, 0)}
+        found += (
+            regresses(data, other),
+            regresses(data, other, True),
+            regresses(docked, data["machine"]),
+        )
+    return found / runs
+
+
+def test_error_rates():
+    paired, through_report, caught = rates(400)
+    assert max(paired, through_report) <= 0.05
+    assert caught >= 0.8
+
+
+def docked(frame, share, who="female"):
+    hit = (frame.gender == who) & (np.random.default_rng(5).random(len(frame)) < share)
+    return (frame.machine - hit).clip(0)
+
+
+def test_a_scorer_within_every_limit_is_blocked_for_a_regression(project):
+    frame = scored(seed=3).assign(new=lambda f: docked(f, 0.1))
+    assert project.audit(frame, PAIRED[0]).code == 0
+    outcome = project.audit(frame, *PAIRED)
+    assert outcome.code == 1
+    assert "female students have lost" in outcome.output
+    shift = audit_of(outcome.only, "score_shift_regression")
+    assert shift["after"] - shift["before"] == pytest.approx(shift["estimate"])
+    page = (project.path / "reports/out/report.html").read_text()
+    assert page.index('id="changes"') < page.index('id="overview"')
+    assert project.audit(frame.assign(new=frame.machine), *PAIRED).code == 0
+
+
+def test_shrinking_an_old_gap_passes_and_losing_agreement_does_not(project):
+    frame = scored(males=400, females=400)
+    mended = frame.assign(new=frame.machine, machine=docked(frame, 0.3))
+    outcome = project.audit(mended, *PAIRED)
+    assert outcome.code == 0
+    assert "shrinks a clear old gap" in audit_of(outcome.only, "score_shift_regression")["message"]
+    noisy = verdicts.one_off(np.random.default_rng(0), frame.human, frame.index % 4 == 0)
+    assert failed(project.audit(frame.assign(new=noisy), *PAIRED).only) == {"agreement_regression"}
+
+
+@pytest.fixture
+def release(project):
+    """A run on two items and three groups, whose report is kept as last.json."""
+    frame = pd.concat(
+        [scored(males=900, females=900, seed=n, item=f"item {n}") for n in (1, 2)],
+        ignore_index=True,
+    )
+    frame["gender"] = frame.gender.mask(frame.id.str.endswith("7"), "x")
+    assert project.audit(frame).code == 0
+    shutil.copy("reports/out/report.json", "last.json")
+    return frame
+
+
+def test_against_a_report(project, release):
+    same = project.audit(release.sample(frac=1, random_state=0), "--compare-with=last.json")
+    assert (same.code, same.report["comparison"]["same_data"]) == (0, True)
+    worse = project.audit(
+        release.assign(machine=docked(release, 0.2)).iloc[5:], "--compare-with=last.json"
+    )
+    assert "score_shift_regression" in failed(worse.case())
+    assert "whose data differs" in worse.output
+    assert project.audit(release, "--compare-with=last.json", "--item=item_1").code == 0
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [("item == 'item 1'", "missing now: item 2 by gender"), ("gender != 'x'", "audited x")],
+)
+def test_what_was_audited_and_is_missing_now_is_no_pass(project, release, query, message):
+    outcome = project.audit(release.query(query), "--compare-with=last.json")
+    assert outcome.code == 1
+    assert message in outcome.output
+
+
+def test_the_baseline_is_never_overwritten_and_must_be_a_report(project, release):
+    outcome = project.audit(release, "--compare-with=reports/out/report.json")
+    assert (outcome.code, "Copy it elsewhere" in outcome.output, bool(outcome.report)) == (
+        4,
+        True,
+        True,
+    )
+    for content, message in [
+        ("{", "not a report.json"),
+        ('{"format": 2, "cases": []}', "later evenhand"),
+    ]:
+        assert (
+            message
+            in project.audit(two_items(), "--compare-with", project.write("x.json", content)).output
+        )
