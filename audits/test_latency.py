@@ -1,6 +1,8 @@
 """Speed: a loaded scorer does at least `min_responses_per_second`, if the config sets that."""
 
-from pytest_benchmark.fixture import BenchmarkFixture
+from collections.abc import Callable
+
+import pytest
 
 from evenhand.gate.latency import latency
 from evenhand.requiring import Require
@@ -9,8 +11,11 @@ from evenhand.scoring import Candidate
 
 
 def test_latency(
-    scorer: Candidate, audit_run: Run, benchmark: BenchmarkFixture, require: Require
+    scorer: Candidate, audit_run: Run, request: pytest.FixtureRequest, require: Require
 ) -> None:
-    """The rate is our own measurement, as pytest-benchmark switches itself off under xdist."""
-    rate = audit_run.responses_per_second(scorer, benchmark.pedantic)
-    require(latency(rate, scorer.min_rate))
+    """Neither xdist nor --benchmark-skip, which both switch pytest-benchmark off, skips this."""
+
+    def benchmark(score: Callable[[], None]) -> None:
+        request.getfixturevalue("benchmark").pedantic(score, rounds=3)
+
+    require(latency(audit_run.responses_per_second(scorer, benchmark), scorer.min_rate))

@@ -54,7 +54,7 @@ def measure(*command: object, cwd: Path | None = None, codes: tuple[int, ...] = 
 
 
 def resampled(rows: int, folder: Path) -> Path:
-    """`ellipse_scores.csv`, drawn with replacement to this many rows, each with an id of its own."""
+    """`ellipse_scores.csv`, drawn with replacement to this many rows, with new ids."""
     data = pd.read_csv(corpus("ellipse_scores.csv"), dtype=str)
     lines = np.array(data.drop(columns="id").to_csv(index=False, header=False).splitlines(), object)
     drawn = np.random.default_rng(0).choice(lines, rows)

@@ -28,7 +28,7 @@ class Reason:
 
 def label(case: Json, several_scorers: bool = True) -> str:
     """A case's name, in words."""
-    trained = case["training"] not in (None, "mixed") and f"trained on {case['training']}"
+    trained = case["training"] not in (None, "mixed") and f"{case['training']} training set"
     parts = (
         case["item"] or "all items",
         several_scorers and case["scorer"],
@@ -162,8 +162,9 @@ class Headline:
         parts += (
             [amount(median(single)) + " on a typical item" * (len(single) > 1)] if single else []
         )
+        who = "one group" if len(known[0][0]["groups"]) == 2 else "one of the largest groups"
         return (
-            f"With this much data, the gate would catch 4 times in 5 a scorer that moved one group "
+            f"With this much data, the gate would catch 4 times in 5 a scorer that moved {who} "
             f"by {', or by '.join(parts)}. A smaller bias could have gone unseen."
         )
 

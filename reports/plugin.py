@@ -59,7 +59,8 @@ class Reporter:
             self.lines = [f"ERROR: cannot write the reports to {folder}: {error.strerror}."]
             session.exitstatus = code.INTERNAL_ERROR
             return
-        state.run.finish()
+        if not document["errors"]:  # otherwise the next run resumes what was paid for
+            state.run.finish()
         self.lines = summary(document, folder)
         if stopped or state.run.plan.data is None:
             session.exitstatus = code.TESTS_FAILED
@@ -69,8 +70,7 @@ class Reporter:
             # -k chooses what decides the exit code. Without it, no failure goes unpunished.
             if not self.deselected and not self.config.option.keyword:
                 session.exitstatus = code.TESTS_FAILED
-            else:
-                self.lines.append("The audits that failed were not among those selected.")
+            self.lines.append("The audits that failed were not among those selected.")
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:

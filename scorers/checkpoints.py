@@ -41,6 +41,8 @@ class Checkpoint:
                 f"{model} has no .safetensors weights, and evenhand unpickles nothing. "
                 "Load it in transformers and call save_pretrained to convert it."
             )
+        if (folder / "adapter_config.json").exists():  # its base model could change unseen
+            raise InputError(f"{model} is an adapter. Merge it into its base model, and save that.")
         hashes = []
         for path in files:
             with path.open("rb") as file:
@@ -113,7 +115,7 @@ class FineTuned:
     def score(self, task: Task) -> Scores:
         from .neural import tuned
 
-        return tuned.score(self.checkpoint.local, self.causal, self.tuning, task)
+        return tuned.score(self.checkpoint, self.causal, self.tuning, task)
 
     def save(self, task: Task, folder: Path, ids: Sequence[str]) -> None:
         """Train on the task and save the model, with salted hashes of the rows that it saw."""
@@ -130,7 +132,7 @@ class FineTuned:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial") as scratch:
             partial = Path(scratch) / "model"
-            tuned.save(self.checkpoint.local, self.causal, self.tuning, task, partial)
+            tuned.save(self.checkpoint, self.causal, self.tuning, task, partial)
             (partial / RECORD).write_text(json.dumps(record))
             partial.replace(folder)
 
@@ -159,8 +161,7 @@ class Shipped:
         levels = label_scores(config, self.options.labels, task.scale)
         from .neural import loaded
 
-        folder, sha256 = self.checkpoint.local, self.checkpoint.sha256
-        return loaded.classify(folder, sha256, self.options.max_length, levels, task)
+        return loaded.classify(self.checkpoint, self.options.max_length, levels, task)
 
     def has_seen(self, texts: Sequence[str], ids: Sequence[str]) -> Bools:
         """Which responses `evenhand train` trained this model on."""

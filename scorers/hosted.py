@@ -96,7 +96,7 @@ class HostedModel:
         else:
             shutil.rmtree(self.journal.folder, ignore_errors=True)
         self._announce(len(requests), say)
-        if not resuming:
+        if not (resuming or self.settings.reuse_replies):
             self.journal.put("open", time.time())
         if not (missing := [key for key in requests if key not in self._kept]):
             return

@@ -106,7 +106,8 @@ class Ridge:
     def score(self, task: Task) -> Scores:
         with _one_at_a_time:
             parts, cut = blocks(task.corpus, self.embed)
-        solve = _on_features if parts[0].kernel is None else _through_kernel
+        few = parts[0].kernel is not None and len(task.train) <= KERNEL_UP_TO
+        solve = _through_kernel if few else _on_features
         raw, unseen = solve(parts, task, self.penalty)
         stretch = min(task.scores.std() / max(unseen.std(), 1e-9), MOST_STRETCH)
         centre, levels = np.average(task.scores, weights=task.weights), task.scale.levels

@@ -109,6 +109,7 @@ def test_every_kind_of_sequence_gives_the_same_report(convert):
         ),
         (lambda f: {"scale": "0:2"}, "off the scale"),
         (lambda f: {"group": f.id}, "free text"),
+        (lambda f: {"group": f.id.where(f.index < 90, "no idea")}, "free text"),
         (lambda f: {"group": "gender"}, "must be a list"),
         (lambda f: {"policy": "strikt"}, "Near it: 'strict'"),
     ],

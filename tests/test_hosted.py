@@ -229,3 +229,10 @@ def test_a_real_server(project, llama, monkeypatch):
         frame, config=config(llama, max_completion_tokens=1, **options)
     ).report["scorers"]
     assert scorer["replies"] == {"cut off": 24}
+
+
+def test_a_run_that_the_server_stopped_resumes(project, mock):
+    mock.fault = lambda *_: httpx2.Response(401) if len(mock.requests) == 50 else None
+    assert "refused the key" in project.audit(FRAME, config=config(concurrency=1)).output
+    assert project.audit("data.csv").report["scorers"][0]["reused"] == 49
+    assert len(mock.requests) == 121

@@ -14,7 +14,7 @@ from evenhand.scoring import Corpus
 
 torch = pytest.importorskip("torch", reason="needs the torch extra")
 transformers = pytest.importorskip("transformers", reason="needs the torch extra")
-from evenhand.scorers.neural import loading, network, optimizer, tuned  # noqa: E402
+from evenhand.scorers.neural import loaded, loading, network, optimizer, tuned  # noqa: E402
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
 SMALL = {
@@ -101,7 +101,7 @@ def test_gpt_learns_and_gives_only_levels(project, tiny_gpt):
 
 
 def test_gpt_starts_as_the_language_models_own_choice_among_the_levels(tiny_gpt):
-    tokenizer = tuned._tokenizer(str(tiny_gpt), True, 12, True)
+    tokenizer = tuned._tokenizer(Checkpoint.find(str(tiny_gpt)), True, 12, True)
     ids = tokenizer("heat moves " * 20, truncation=True, return_tensors="pt").input_ids
     assert (ids.shape[1], tokenizer.decode(ids[0]).endswith("\nScore:")) == (12, True)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(tiny_gpt, num_labels=3)
@@ -195,10 +195,7 @@ def test_hf_runs_no_remote_code_and_keeps_the_models_precision(project):
     project.write("model/custom.py", "open('ran', 'w')")
     assert project.audit(written(), "--scorer=hf:model").report["cases"]
     assert not (project.path / "ran").exists()
-    from evenhand.scorers.neural.loaded import _classifier
-
-    found = Checkpoint.find("model")
-    assert _classifier(found.local, found.sha256, None)[0].dtype == torch.bfloat16
+    assert loaded._classifier(Checkpoint.find("model"), None)[0].dtype == torch.bfloat16
 
 
 @pytest.mark.parametrize(

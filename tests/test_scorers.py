@@ -214,3 +214,11 @@ def test_progress_is_a_bar_on_a_terminal_and_plain_lines_elsewhere(terminal, exp
         progress.finish_one()
     assert stream.getvalue().startswith(expected)
     assert "left" in stream.getvalue()
+
+
+def test_many_rows_of_few_distinct_answers_need_no_square_of_the_rows(monkeypatch):
+    monkeypatch.setattr(ridge, "_through_kernel", None)
+    train = np.arange(ridge.KERNEL_UP_TO + 1) % 2
+    corpus, scale = Corpus(("no", "yes"), 2), Scale.declare("0:1")
+    task = Task(corpus, None, scale, 0, (np.arange(2),), train, train * 1.0, train * 0 + 1.0)
+    assert ridge.Ridge(0.7).score(task).values == pytest.approx([0, 1], abs=0.01)

@@ -12,14 +12,15 @@ from evenhand.errors import ScorerError
 from evenhand.progress import pulse
 from evenhand.scoring import Corpus, Scores, Task
 
+from ..checkpoints import Checkpoint
 from . import packed
 from .loading import best_device, fast_precision, load_model, load_tokenizer, tokenize
 from .network import Network, batch_tokens, by_length, pad
 
 
 @lru_cache(maxsize=2)
-def _classifier(folder: str, fingerprint: str, max_length: int | None) -> tuple[Any, Any]:
-    kind = transformers.AutoModelForSequenceClassification
+def _classifier(checkpoint: Checkpoint, max_length: int | None) -> tuple[Any, Any]:
+    kind, folder = transformers.AutoModelForSequenceClassification, checkpoint.local
     model, found = load_model(kind, folder, dtype="auto", output_loading_info=True)
     if found["missing_keys"]:
         raise ScorerError(
@@ -30,10 +31,10 @@ def _classifier(folder: str, fingerprint: str, max_length: int | None) -> tuple[
 
 
 def classify(
-    folder: str, fingerprint: str, max_length: int | None, levels: Floats | None, task: Task
+    checkpoint: Checkpoint, max_length: int | None, levels: Floats | None, task: Task
 ) -> Scores:
     """At the model's own precision. `levels` has each label's score; None for a regression."""
-    model, tokenizer = _classifier(folder, fingerprint, max_length)
+    model, tokenizer = _classifier(checkpoint, max_length)
     network = Network(model, tokenize(tokenizer, task.corpus))
     logits = network.predict(task.rows).double().numpy()
     values = logits[:, 0] if levels is None else levels[logits.argmax(1)]

@@ -1,5 +1,6 @@
 """`bert` and `gpt`: a pretrained model with a head over the score levels, fine-tuned for a task."""
 
+import threading
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from torch import Tensor
 from evenhand.errors import ScorerError
 from evenhand.scoring import Corpus, Scores, Task
 
+from ..checkpoints import Checkpoint
 from ..options import Tuning
 from .loading import best_device, fast_precision, load_model, load_tokenizer, tokenize
 from .network import Network
@@ -19,6 +21,7 @@ from .training import Head, train
 
 CUE = "\nScore:"
 MOST_CLASSES = 7
+_one_at_a_time = threading.Lock()
 GIBBERISH = (
     (r"[\p{Cc}\p{Cf}\x{FFFD}&&[^\n\t]]", ""),
     (r"(?<=(.)\1\1)\1+", ""),  # a key held down
@@ -27,9 +30,9 @@ GIBBERISH = (
 
 
 @lru_cache(maxsize=1)
-def _tokenizer(folder: str, causal: bool, max_length: int, clean: bool) -> Any:
+def _tokenizer(base: Checkpoint, causal: bool, max_length: int, clean: bool) -> Any:
     """The cue and the cleaning live in the tokenizer, so that a saved model has them too."""
-    loaded = load_tokenizer(folder, max_length)
+    loaded = load_tokenizer(base.local, max_length)
     backend = loaded.backend_tokenizer
     if clean:
         steps = [tokenizers.normalizers.Replace(tokenizers.Regex(a), b) for a, b in GIBBERISH]
@@ -57,7 +60,7 @@ def _tokenizer(folder: str, causal: bool, max_length: int, clean: bool) -> Any:
 
 @lru_cache(maxsize=1)
 def _below(
-    folder: str, tokenizer: Any, corpus: Corpus, frozen: int, dtype: Any
+    base: Checkpoint, tokenizer: Any, corpus: Corpus, frozen: int, dtype: Any
 ) -> dict[int, Tensor]:
     """The frozen layers' output, which all folds and epochs on one corpus share."""
     return {}
@@ -93,7 +96,7 @@ def _freeze(model: Any, tuning: Tuning) -> int:
 
 
 def fit(
-    folder: str, causal: bool, tuning: Tuning, task: Task, to_save: bool = False
+    base: Checkpoint, causal: bool, tuning: Tuning, task: Task, to_save: bool = False
 ) -> tuple[Network, Head, Any]:
     """Fine-tune a fresh copy of the model."""
     torch.manual_seed(task.seed)
@@ -101,10 +104,10 @@ def fit(
     many = len(names) > MOST_CLASSES and not causal
     regression = tuning.head == "regression" or (tuning.head == "auto" and many) or len(names) < 2
     labels = ("score",) if regression else names
-    tokenizer = _tokenizer(folder, causal, tuning.max_length, tuning.clean)
+    tokenizer = _tokenizer(base, causal, tuning.max_length, tuning.clean)
     model = load_model(
         transformers.AutoModelForSequenceClassification,
-        folder,
+        base.local,
         dtype=torch.float32,
         id2label=dict(enumerate(labels)),
         label2id={label: index for index, label in enumerate(labels)},
@@ -121,22 +124,23 @@ def fit(
     device = best_device()
     dtype = fast_precision(device) if tuning.precision == "auto" else torch.float32
     frozen = _freeze(model, tuning)
-    below = _below(folder, tokenizer, task.corpus, frozen, dtype)
+    below = _below(base, tokenizer, task.corpus, frozen, dtype)
     network = Network(model.to(device), tokenize(tokenizer, task.corpus), frozen, below)
     head = Head(task, regression)
     train(network, head, task, tuning, dtype, to_save)
     return network, head, tokenizer
 
 
-def score(folder: str, causal: bool, tuning: Tuning, task: Task) -> Scores:
+def score(base: Checkpoint, causal: bool, tuning: Tuning, task: Task) -> Scores:
     """Fine-tune, and score the task's rows."""
-    network, head, _ = fit(folder, causal, tuning, task)
-    return Scores(head.scores(network.predict(task.rows)), network.tokens.cut[task.rows])
+    with _one_at_a_time:  # torch's random state is global, and a Dask worker may have threads
+        network, head, _ = fit(base, causal, tuning, task)
+        return Scores(head.scores(network.predict(task.rows)), network.tokens.cut[task.rows])
 
 
-def save(folder: str, causal: bool, tuning: Tuning, task: Task, target: Path) -> None:
+def save(base: Checkpoint, causal: bool, tuning: Tuning, task: Task, target: Path) -> None:
     """Fine-tune, and save a model whose output is the score itself."""
-    network, head, tokenizer = fit(folder, causal, tuning, task, to_save=True)
+    network, head, tokenizer = fit(base, causal, tuning, task, to_save=True)
     if head.regression:
         *_, last = (m for m in network.model.modules() if isinstance(m, torch.nn.Linear))
         if last.bias is None:

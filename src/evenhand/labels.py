@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Bools, Ints
-from .bounds import within
+from .bounds import TESTED, within
 from .errors import InputError
 
 GENDERS = {
@@ -111,7 +111,10 @@ def _refuse_free_text(raw: Labels, what: str, column: str) -> None:
     """Labels are printed, so a column of answers or ids must never be taken for them."""
     names = {fold(name) for name in raw.names[:100_000]}
     mostly_unique = len(names) > max(len(raw.codes) / 2, 6)
-    if mostly_unique or max(map(len, names), default=0) > LONGEST_NAME[what]:
+    sizes = np.bincount(raw.codes)
+    rare = sizes[sizes < TESTED]  # short answers repeat, but most are rarer than any group
+    scattered = what == "groups" and len(rare) > 20 and rare.sum() > len(raw.codes) / 4
+    if mostly_unique or scattered or max(map(len, names), default=0) > LONGEST_NAME[what]:
         raise InputError(f"Column {column!r} looks like free text or ids, and not like {what}.")
     within(what, len(names), f"Column {column!r}", "Is it free text?")
 

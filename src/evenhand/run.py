@@ -223,11 +223,11 @@ class Run:
     def responses_per_second(
         self, scorer: Candidate, benchmark: Callable[..., Any]
     ) -> float | None:
-        """Time a loaded scorer on a sample of the answers, through `benchmark.pedantic`."""
+        """Time a loaded scorer on a sample of the answers, which `benchmark` runs."""
         data, rates = self.plan.responses, list[float]()
         given = self.predictions(scorer)
         if scorer.service:  # further requests would cost money, so the run's own are timed
-            rate: Any = benchmark(given.details.get, ("responses_per_second",))
+            rate: Any = given.details["responses_per_second"]
             return None if rate is None else float(rate)
         item = max(self.plan.items, key=lambda item: data.kept[data.by_item[item]].sum())
         if not len(rows := pool(data, item)) or data.text is None:
@@ -243,7 +243,7 @@ class Run:
             rates.append(len(texts) / (time.perf_counter() - started))
 
         score()  # this loads the model
-        benchmark(score, rounds=3)
+        benchmark(score)
         return float(np.median(rates[1:]))
 
     def finish(self) -> None:

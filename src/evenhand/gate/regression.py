@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from ..arrays import Floats, distinct, ratio
-from ..bounds import SHOWN, TESTED
+from ..bounds import SHOWN
 from ..stats.agreement import Agreement, units
 from ..stats.contrasts import Contrasts
 from ..stats.gaps import Gaps, critical, gaps
@@ -196,16 +196,23 @@ class AgainstReport:
     old: Mapping[str, Any] | None
 
     def __call__(self, case: Case) -> list[Finding]:
-        if self.old is None or len(self.old["tables"]) < 2:
+        old = self.old or {"groups": {}, "untested": [], "tables": {}}
+        if len(old["tables"]) < 2:
             reason = "The earlier report has no figures for this case."
-            return [Finding.open(name, POLICY, reason, required=False) for name in AUDITS]
+            findings = [Finding.open(name, POLICY, reason, required=False) for name in AUDITS]
+        else:
+            findings = _findings(case, self._change(case, old))
         now = dict(zip(case.scored.names, case.scored.students, strict=True))
-        findings = _findings(case, self._change(case, self.old))
-        if gone := [name for name in self.old["tables"] if now.get(name, 0) < TESTED]:
-            reason = (
-                f"The earlier report audited {listing(gone)}, and now there are too few to test."
-            )
+        audited = [name for name in old["groups"] if name not in old["untested"]]
+        if gone := [name for name in audited if not now.get(name)]:
+            reason = f"The earlier report audited {listing(gone)}, who are missing now."
             findings[0] = findings[0].deciding("fail", reason)
+        elif few := [name for name in old["tables"] if now[name] < SHOWN]:
+            reason = f"The earlier report audited {listing(few)}, who are now too few to compare."
+            verdict = findings[0].verdict
+            findings[0] = (
+                findings[0] if verdict == "fail" else Finding.open(AUDITS[0], POLICY, reason)
+            )
         return findings
 
     def _change(self, case: Case, old: Mapping[str, Any]) -> Change | str:
