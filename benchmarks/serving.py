@@ -35,7 +35,7 @@ def against_pipeline(name: str, folder: str) -> None:
     """All three in the model's own float32. The tuned pipeline takes batches sorted by length."""
     texts = list(dict.fromkeys(answers(name)[0]))[:: 2 if name == "cefr" else 1]
     shipped = Shipped(Checkpoint.find(folder), Pretrained())
-    pipeline = transformers.pipeline("text-classification", folder)
+    pipeline = transformers.pipeline("text-classification", folder, truncation=True)
 
     def ours(texts: list[str]) -> list[int]:
         corpus, rows = Corpus(tuple(texts), len(texts)), np.arange(len(texts))
@@ -92,7 +92,7 @@ if __name__ == "__main__":
         tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
         some = answers("demo")[0][:16] + answers("cefr")[0][:8]
         model.classifier.bias.data -= model(
-            **tokenizer(some, padding=True, return_tensors="pt")
+            **tokenizer(some, padding=True, truncation=True, return_tensors="pt")
         ).logits.mean(0)
         model.save_pretrained(scratch)
         tokenizer.save_pretrained(scratch)

@@ -4,8 +4,8 @@ import os
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from common import EVENHAND, corpus, measure, row
 from distributed import LocalCluster
@@ -27,31 +27,35 @@ STUDY = [
     "--column=text=full_text",
     f"--item-columns={','.join(TRAITS)}",
 ]
-TIMED_FITS = 24
 
 
-def plain_loop() -> float:
+def plain_loops() -> tuple[float, float]:
     """Seconds for scikit-learn to fit the same models, scaled up from a sample of the fits.
 
-    It too computes the features once, and it skips the rescaling, the audits and the report.
+    The first loop fits a pipeline each time. The second, like `ngram`, computes the features once.
+    Both skip the rescaling, the audits and the report.
     """
     given = {"data": ESSAYS, "column": {"text": "full_text"}, "item_columns": TRAITS}
     plan = Plan(Settings.of(given | {"scorer": "ngram", "study": True}, "The settings"))
     splits, human = plan.splits(plan.candidates["ngram"]), plan.responses.human
-    texts, started = pd.read_csv(ESSAYS).full_text, time.perf_counter()
+    texts = pd.read_csv(ESSAYS).full_text.to_numpy()
     words = CountVectorizer(binary=True, token_pattern=TOKEN.pattern, ngram_range=(1, 2))
     characters = (
         CountVectorizer(binary=True, analyzer="char", lowercase=False, ngram_range=(n, n))
         for n in (3, 5)
     )
-    features = make_pipeline(make_union(words, *characters), Normalizer()).fit_transform(texts)
-    once, started = time.perf_counter() - started, time.perf_counter()
-    for at in np.random.default_rng(0).choice(len(splits), TIMED_FITS, replace=False):
-        train, test = splits[at].train, splits[at].test
-        Ridge(0.7).fit(features[train % len(texts)], human[train]).predict(
-            features[test % len(texts)]
-        )
-    return once + (time.perf_counter() - started) * len(splits) / TIMED_FITS
+    features = make_pipeline(make_union(words, *characters), Normalizer())
+
+    def loop(model: Any, inputs: Any, fits: int) -> float:
+        by_size, started = sorted(splits, key=lambda split: len(split.train)), time.perf_counter()
+        for split in by_size[len(splits) // fits // 2 :: len(splits) // fits][:fits]:
+            model.fit(inputs[split.train % len(texts)], human[split.train])
+            model.predict(inputs[split.test % len(texts)])
+        return (time.perf_counter() - started) * len(splits) / fits
+
+    plain, started = loop(make_pipeline(features, Ridge(0.7)), texts, 4), time.perf_counter()
+    once = features.fit_transform(texts)
+    return plain, time.perf_counter() - started + loop(Ridge(0.7), once, 36)
 
 
 def on_workers(count: int, folder: Path) -> float:
@@ -76,7 +80,8 @@ if __name__ == "__main__":
             measure(*EVENHAND, "demo", "--study", f"--audit-config={paper}"),
         )
         row("the full study on the demo", measure(*EVENHAND, "demo", "--study"))
-        ours, theirs = measure(*STUDY, "--scorer=ngram", "--study"), plain_loop()
-        row("the full study on ELLIPSE", ours, f"{theirs:.0f} s", f"{theirs / ours.seconds:.1f}×")
+        ours = measure(*STUDY, "--scorer=ngram", "--study")
+        loops = (f"{theirs:,.0f} s, {theirs / ours.seconds:.1f}×" for theirs in plain_loops())
+        row("the full study on ELLIPSE", ours, *loops)
         one, two = (on_workers(count, Path(scratch)) for count in (1, 2))
         row("two Dask workers against one", f"{two:.0f} s", f"{one:.0f} s", f"{one / two:.2f}×")

@@ -64,9 +64,9 @@ def presence(texts: Sequence[str]) -> sparse.csr_array:
 def overlaps(matrix: sparse.csr_array) -> Floats:
     """How many n-grams each pair of texts shares. Whole numbers, so exact on any hardware."""
     by_gram = matrix.tocsc()
-    common = np.diff(by_gram.indptr) > max(matrix.shape[0] // 30, 1)
+    common = np.diff(by_gram.indptr) > max(matrix.shape[0] // 50, 1)
     rare = by_gram[:, np.flatnonzero(~common)]
-    shared = (rare @ rare.T).toarray()
+    shared = (rare.tocsr() @ rare.T).toarray(order="C")
     for block in np.array_split(np.flatnonzero(common), 1 + common.sum() // 4000):
         dense = by_gram[:, block].toarray()
         shared += dense @ dense.T

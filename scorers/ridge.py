@@ -4,11 +4,10 @@ Least squares pulls scores towards the mean, which costs QWK and narrows every g
 undoes that, from predictions for training rows that the model had not seen.
 """
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -19,10 +18,10 @@ from evenhand.scoring import Corpus, Scores, Task
 from .ngrams import overlaps, presence
 
 KERNEL_UP_TO = 4000  # answers; past that, solving on the features is linear in the rows
+CHECKED = 500  # training rows, evenly spaced, whose leave-one-out predictions set the rescaling
 MOST_STRETCH = 2.5
 EMBEDDING_WEIGHT = 0.5  # of the encoder's features, against the n-grams
 Embed = Callable[[Corpus], tuple[Floats, Bools]]
-_one_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +30,14 @@ class Block:
 
     features: Floats | sparse.csr_array
     kernel: Floats | None
+
+
+class Fit(NamedTuple):
+    """Predictions for the task's rows; and some training rows' scores and unseen predictions."""
+
+    raw: Floats
+    earned: Floats
+    unseen: Floats
 
 
 @lru_cache(maxsize=3)
@@ -50,34 +57,38 @@ def blocks(corpus: Corpus, embed: Embed | None) -> tuple[list[Block], Bools | No
     return [Block(grams, kernel), Block(dense, dense[:n] @ dense[:n].T if few else None)], cut
 
 
-def _through_kernel(parts: list[Block], task: Task, penalty: float) -> tuple[Floats, Floats]:
-    """Predictions for the task's rows, and leave-one-out ones for its training rows."""
-    kernels = [part.kernel for part in parts if part.kernel is not None]
-    blocks = [kernel[task.train][:, task.train] for kernel in kernels]
-    spreads = (block.diagonal().mean() - block.mean() for block in blocks[1:])
-    scales = [1.0, *(EMBEDDING_WEIGHT / max(spread, 1e-9) for spread in spreads)]
-    system = blocks[0]
-    for scale, block in zip(scales[1:], blocks[1:], strict=True):
-        system += scale * block
-    system.flat[:: len(system) + 1] += penalty / task.weights
-    root, _ = linalg.lapack.dtrtri(np.linalg.cholesky(system).T, overwrite_c=1)
-    ones, dual = (root @ (side @ root) for side in (np.ones(len(root)), task.scores))
+def _through_kernel(parts: list[Block], task: Task, penalty: float) -> Fit:
+    """Exactly, by one Cholesky factorisation, whose last corner gives leave-one-out predictions."""
+    n = len(task.train)
+    checked = np.isin(np.arange(n), np.linspace(0, n - 1, min(n, CHECKED)).round())
+    order = np.lexsort((task.train, checked))
+    train, scores, last = task.train[order], task.scores[order], slice(n - checked.sum(), n)
+    rows = [part.kernel.take(train, 0) for part in parts if part.kernel is not None]
+    blocks = (each.take(train, 1) for each in rows[1:])
+    scales = [1.0, *(EMBEDDING_WEIGHT / max(b.diagonal().mean() - b.mean(), 1e-9) for b in blocks)]
+    kernel = sum((scale * each for scale, each in zip(scales[1:], rows[1:], strict=True)), rows[0])
+    system = kernel.take(train, 1)
+    system.flat[:: n + 1] += penalty / task.weights[order]
+    root = linalg.cholesky(system.T, overwrite_a=True, check_finite=False)
+    ones, dual = linalg.cho_solve((root, False), np.c_[np.ones(n), scores], check_finite=False).T
     intercept = dual.sum() / ones.sum()
-    dual -= intercept * ones
-    leverage = np.einsum("ij,ij->i", root, root) - ones**2 / ones.sum()
-    unseen = task.scores - dual / np.maximum(leverage, 1e-12)
+    dual = dual - intercept * ones
+    corner, _ = linalg.lapack.dtrtri(root[last, last])
+    leverage = np.einsum("ij,ij->i", corner, corner) - ones[last] ** 2 / ones.sum()
 
-    spread = np.bincount(task.train, dual, len(task.corpus.texts))
     answers = task.rows < task.corpus.answers
     raw = np.full(len(answers), intercept)
-    for scale, part, kernel in zip(scales, parts, kernels, strict=True):
-        raw[answers] += scale * (kernel @ spread[: len(kernel)])[task.rows[answers]]
-        if not answers.all():
-            raw[~answers] += scale * (part.features[task.rows[~answers]] @ (spread @ part.features))
-    return raw, unseen
+    raw[answers] += linalg.blas.dgemv(1, kernel.T, dual)[task.rows[answers]]
+    if not answers.all():  # edited copies are not in the kernel
+        by_text = np.bincount(train, dual, len(task.corpus.texts))
+        for scale, part in zip(scales, parts, strict=True):
+            raw[~answers] += scale * (
+                part.features[task.rows[~answers]] @ (by_text @ part.features)
+            )
+    return Fit(raw, scores[last], scores[last] - dual[last] / np.maximum(leverage, 1e-12))
 
 
-def _on_features(parts: list[Block], task: Task, penalty: float) -> tuple[Floats, Floats]:
+def _on_features(parts: list[Block], task: Task, penalty: float) -> Fit:
     """The same model for many rows. Every fifth training row stands in for leave-one-out."""
     from sklearn.linear_model import Ridge
 
@@ -93,7 +104,8 @@ def _on_features(parts: list[Block], task: Task, penalty: float) -> tuple[Floats
         return np.asarray(model.predict(features[rows]))
 
     held = np.arange(len(task.train)) % 5 == 4
-    return predict(held | ~held, task.rows), predict(~held, task.train[held])
+    unseen = predict(~held, task.train[held])
+    return Fit(predict(np.ones_like(held), task.rows), task.scores[held], unseen)
 
 
 @dataclass(frozen=True)
@@ -104,12 +116,11 @@ class Ridge:
     embed: Embed | None = None
 
     def score(self, task: Task) -> Scores:
-        with _one_at_a_time:
-            parts, cut = blocks(task.corpus, self.embed)
+        parts, cut = blocks(task.corpus, self.embed)
         few = parts[0].kernel is not None and len(task.train) <= KERNEL_UP_TO
         solve = _through_kernel if few else _on_features
-        raw, unseen = solve(parts, task, self.penalty)
-        stretch = min(task.scores.std() / max(unseen.std(), 1e-9), MOST_STRETCH)
+        raw, earned, unseen = solve(parts, task, self.penalty)
+        stretch = min(earned.std() / max(unseen.std(), 1e-9), MOST_STRETCH)
         centre, levels = np.average(task.scores, weights=task.weights), task.scale.levels
         values = np.clip(centre + (raw - centre) * stretch, levels[0], levels[-1])
         return Scores(values.round(9), None if cut is None else cut[task.rows])

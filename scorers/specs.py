@@ -72,7 +72,7 @@ def candidate(name: str, settings: Settings) -> Candidate:
             found = _hosted(name, target, given, settings)
         case "sklearn":
             pipeline = custom.Pipeline.of(name, custom.resolve(target))
-            found = Candidate(name, pipeline, learns="trained", parallel="processes")
+            found = Candidate(name, pipeline, learns="trained", one_core=True)
         case _:
             found = Candidate(name, custom.Given(name, custom.resolve(target)))
     shown = given.model_dump(exclude={"spec", "base_url"})
@@ -91,7 +91,7 @@ def _ridge(name: str, model: str, given: options.Linear) -> Candidate:
 
     if not model:
         scorer = Ridge(given.penalty)
-        return Candidate(name, scorer, None, "trained", _fingerprint(scorer), parallel="threads")
+        return Candidate(name, scorer, None, "trained", _fingerprint(scorer))
     checkpoint = _checkpoint(name, model)
     scorer = Ridge(given.penalty, checkpoints.Embedder(checkpoint))
     return Candidate(name, scorer, None, "trained", _fingerprint(scorer), _about(checkpoint))

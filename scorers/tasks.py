@@ -1,7 +1,7 @@
 """Running tasks: from the cache, on this machine's cores, or on a Dask cluster."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -45,13 +45,7 @@ def _executor(
             raise InputError(f"No Dask scheduler answers at {cluster}.") from None
         with client:
             yield client.get_executor(pure=False), max(2 * sum(client.nthreads().values()), 16)
-    elif candidate.parallel == "threads":
-        from joblib import cpu_count
-        from threadpoolctl import threadpool_limits
-
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(cpu_count()) as pool:
-            yield pool, cpu_count()
-    elif candidate.parallel == "processes" and tasks >= PROCESSES_FROM:
+    elif candidate.one_core and tasks >= PROCESSES_FROM:
         from joblib import cpu_count
         from joblib.externals.loky import ProcessPoolExecutor
 

@@ -53,15 +53,17 @@ def ridge_task(texts, frame):
     )
 
 
-def test_both_of_ngrams_solvers_are_scikit_learns_ridge():
+def test_both_of_ngrams_solvers_are_scikit_learns_ridge(monkeypatch):
     task = ridge_task((frame := written()).text, frame)
     parts, _ = ridge.blocks(task.corpus, None)
     features = parts[0].features.toarray()
     plain = PlainRidge(0.7).fit(features[task.train], task.scores, task.weights)
-    raw, unseen = ridge._through_kernel(parts, task, 0.7)
+    monkeypatch.setattr(ridge, "CHECKED", 50)
+    raw, earned, unseen = ridge._through_kernel(parts, task, 0.7)
     assert raw == pytest.approx(plain.predict(features[task.rows]), abs=1e-6)
     assert ridge._on_features(parts, task, 0.7)[0] == pytest.approx(raw, abs=0.02)
     without_first = PlainRidge(0.7).fit(features[1:200], task.scores[1:], task.weights[1:])
+    assert (len(unseen), earned[0]) == (50, task.scores[0])
     assert unseen[0] == pytest.approx(without_first.predict(features[:1])[0], abs=1e-6)
 
 

@@ -107,7 +107,7 @@ class Candidate:
     learns: Literal["trained", "fine-tuned", "few-shot"] | None = None
     fingerprint: str | None = None  # of everything that affects its scores; None: never cached
     details: Mapping[str, Any] = field(default_factory=dict)
-    parallel: Literal["threads", "processes"] | None = None  # None: one task at a time
+    one_core: bool = False  # a task keeps one core busy, so tasks run side by side
     balanced: bool = False
     one_model: bool = False
     counterfactual: bool = False
