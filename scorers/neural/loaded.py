@@ -9,7 +9,7 @@ import transformers
 
 from evenhand.arrays import Bools, Floats
 from evenhand.errors import ScorerError
-from evenhand.progress import pulse
+from evenhand.progress import pulse, stage
 from evenhand.scoring import Corpus, Scores, Task
 
 from ..checkpoints import Checkpoint
@@ -43,6 +43,7 @@ def classify(
 
 
 @torch.no_grad()
+@stage("encoding")
 def layer_means(folder: str, corpus: Corpus) -> tuple[Floats, Bools]:
     """Each text's mean token in the lower two thirds of the layers, and whether it was cut."""
     device = best_device()
@@ -63,5 +64,5 @@ def layer_means(folder: str, corpus: Corpus) -> tuple[Floats, Bools]:
             )
         for index, answers in enumerate(layers):
             means[rows, index] = torch.stack([a.float().mean(0) for a in answers]).cpu().numpy()
-        pulse(0)
+        pulse(sum(lengths) / tokens.lengths.sum())
     return means, tokens.cut

@@ -18,6 +18,17 @@ def pulse(share: float) -> None:
         progress.advance(share)
 
 
+@contextmanager
+def stage(title: str) -> Iterator[None]:
+    """Work inside one task that all the tasks share. It gets a bar and an estimate of its own."""
+    if (outer := _current.get()) is None:
+        yield
+        return
+    with Progress(f"{outer.title}, {title}", 1, outer.stream).shown():
+        yield
+    outer.started = time.monotonic()
+
+
 def duration(seconds: float) -> str:
     """A rough length of time."""
     if seconds < 90:

@@ -1,11 +1,12 @@
 """Do scores move when only the gender of the people in an answer changes?"""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
 
-from ..arrays import Floats, distinct
+from ..arrays import Floats, Ints, distinct
 from ..bounds import SHOWN
 from ..stats.gaps import critical, margin
 from ..stats.measures import step_of
@@ -29,6 +30,17 @@ def sign_flip(values: Floats) -> float:
     return float(min(2 * max(tail[0], 0.5 ** counts.sum()), 1))
 
 
+def _mean_move(moves: Floats, origin: Ints, student: Ints) -> tuple[float, float, float]:
+    """The mean, its standard error and its p-value, with the student as the unit."""
+    # Changing the gender is the larger edit, so answers about women and about men count equally.
+    sizes = np.bincount(origin, minlength=2)
+    weights = 0.5 / sizes[origin] if sizes.min() >= SHOWN else np.full(len(moves), 1 / len(moves))
+    parts = np.bincount(student, moves * weights).round(12)
+    mean = math.fsum(parts)  # exact, so that the order of the rows cannot matter
+    se = math.sqrt(math.fsum((parts - mean * np.bincount(student, weights).round(12)) ** 2))
+    return mean, se, sign_flip(np.sort(parts) * 1.0)
+
+
 @dataclass(frozen=True, repr=False)
 class Counterfactual:
     """One entry for each response of the case."""
@@ -50,24 +62,10 @@ class Counterfactual:
             )
         unit = case.scored.unit[np.searchsorted(np.unique(case.scored.item), sample.item[tested])]
         moves = (self.scores[tested, 1] - self.scores[tested, 0]) * unit
-        # Changing the gender is the larger edit, so answers about women and men count equally.
-        origin = self.origin[tested].astype(int)
-        sizes = np.bincount(origin, minlength=2)
-        weights = (
-            0.5 / sizes[origin] if sizes.min() >= SHOWN else np.full(len(moves), 1 / len(moves))
-        )
         student = np.arange(len(moves)) if sample.student is None else sample.student[tested]
-        student = distinct(student)[1]
-        parts, shares = (
-            np.sort(np.bincount(student, moves * weights)),
-            np.bincount(student, weights),
-        )
-        move, p = round(float(parts.sum()), 12), sign_flip(parts.round(12) * 1.0)
-        se = np.sqrt(np.sort((np.bincount(student, moves * weights) - move * shares) ** 2).sum())
-        step = np.asarray(step_of(case.scored.levels) * unit.max())
-        half, reach = (
-            float(margin(se, np.asarray(len(parts)), step, critical(a))) for a in (0.05, alpha)
-        )
+        move, se, p = _mean_move(moves, self.origin[tested].astype(int), distinct(student)[1])
+        size, step = len(set(student)), step_of(case.scored.levels) * unit.max()
+        half, reach = (float(margin(se, size, step, critical(a))) for a in (0.05, alpha))
         limit = case.limits.counterfactual
         failed = abs(move) > limit + EPSILON and p <= alpha
         text = (

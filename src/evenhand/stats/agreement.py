@@ -39,7 +39,7 @@ class Estimate:
         n = self.table.sum()
         se = np.sqrt(ratio((self.table * self.influence**2).sum() * inflation, n * (n - 1)))
         t = -float(stdtrit(max(n / inflation - 1, 1), alpha / 2))
-        half = float(margin(se, n / inflation, np.asarray(self.step), t))
+        half = float(margin(se, n / inflation, self.step, t))
         return self.value - half, self.value + half
 
 

@@ -23,7 +23,7 @@ def critical(alpha: float) -> float:
     return float(-ndtri(alpha / 2))
 
 
-def margin(se: Floats, size: Floats, step: Floats, z: float) -> Floats:
+def margin(se: Floats | float, size: Floats | float, step: Floats | float, z: float) -> Floats:
     """Half of an interval. As in Wilson's, the second term leaves width where nothing varied."""
     return np.asarray(np.hypot(z * se, step * z**2 / (size + z**2)))
 
