@@ -19,6 +19,7 @@ from evenhand.bounds import within
 from evenhand.errors import EvenhandError, InputError
 from evenhand.files import read_text
 from evenhand.labels import choose, find, tidy
+from evenhand.scale import number
 from evenhand.text import listing
 
 HEADER_WITHIN = 50  # rows
@@ -30,7 +31,7 @@ class Sheet:
 
     columns: dict[str, Any]  # Arrow arrays of strings, "" where a cell is empty
     row: Ints
-    header: list[str]  # empty if no row looks like one
+    header: list[str]  # empty unless it surely is one, as it gets printed
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ def _sheet(
     names = [_text(cell) for cell in header]
     columns = {name: column(at) for name, at in request.positions(names).items()}
     size = len(next(iter(columns.values()), []))
-    known = [tidy(name) for name in names if name.strip()] if columns else []
+    known = [tidy(name) for name in names if name.strip()]
+    if len(columns) < 2 or any(number(name) is not None for name in known):
+        known = []  # this may be a student's row, in which a cell happens to say "Student"
     return Sheet(columns, np.arange(first_row, first_row + size, dtype=np.int32), known)
 
 
@@ -149,6 +152,16 @@ def _check_quotes(path: Path, data: bytes, delimiter: str) -> None:
         csv.field_size_limit(limit)
 
 
+def _rows(book: Any, name: str, has_merges: bool) -> list[list[Any]]:
+    """A sheet's rows. A cell that is merged down several rows belongs to each of them."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
 def _workbook(request: Request) -> Sheet:
     from python_calamine import CalamineWorkbook
 
@@ -156,10 +169,7 @@ def _workbook(request: Request) -> Sheet:
     names = (
         [choose(request.sheet, book.sheet_names, "sheet")] if request.sheet else book.sheet_names
     )
-    sheets = {
-        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-        for name in names
-    }
+    sheets = {name: _rows(book, name, request.path.suffix.lower() != ".ods") for name in names}
     found = {name: request.header(rows) for name, rows in sheets.items()}
     most = max(named for _, named in found.values())
     # A codebook names one column in each row; the responses name several in one.
@@ -175,11 +185,11 @@ def _workbook(request: Request) -> Sheet:
 
 def _json_lines(request: Request) -> Sheet:
     records: list[dict[str, Any]] = []
-    for number, line in enumerate(io.StringIO(read_text(request.path), newline=None), 1):
+    for at, line in enumerate(io.StringIO(read_text(request.path), newline=None), 1):
         try:
             records.append({**json.loads(line.strip() or "{}")})
         except (ValueError, TypeError):
-            raise InputError(f"In {request.path}, line {number} is not a JSON object.") from None
+            raise InputError(f"In {request.path}, line {at} is not a JSON object.") from None
     keys = list({key: None for record in records for key in record})
     return _sheet(request, keys, lambda i: _cells(record.get(keys[i]) for record in records), 1)
 

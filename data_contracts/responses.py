@@ -13,7 +13,7 @@ from evenhand.arrays import Bools, Ints
 from evenhand.bounds import within
 from evenhand.errors import InputError
 from evenhand.labels import Labels, find
-from evenhand.responses import MACHINE_CODE, ROUTED, Contract, Loaded, Origin, Responses
+from evenhand.responses import MACHINE_CODE, ROUTED, Contract, Loaded, Origin, Responses, in_a_group
 from evenhand.scale import Scales
 from evenhand.scoring import Candidate
 from evenhand.settings import Settings
@@ -73,13 +73,9 @@ def _demo(settings: Settings, roles: Roles) -> Table:
 
 def _lacks(missing: list[str], table: Table) -> str:
     near = [n for name in missing for n in difflib.get_close_matches(name, table.header, 2)]
-    has = (
-        f"It has: {listing(list(dict.fromkeys(near + table.header)), 30)}."
-        if table.header
-        else "No header was found."
-    )
+    has = f" It has: {listing(list(dict.fromkeys(near + table.header)), 30)}." * bool(table.header)
     return (
-        f"The data has no column {' or '.join(map(repr, missing))}. {has} "
+        f"The data has no column {' or '.join(map(repr, missing))}.{has} "
         "Name a role's column with --column ROLE=NAME, and the groups' with --by."
     )
 
@@ -120,17 +116,20 @@ class Reading:
             if name in columns
         }
         human = read[self.roles["human"]]
-        in_use = ~filtered & ~routed & ~np.isnan(human.values)
+        groups = self._groups(~filtered)
+        # A row that is set aside, such as a footer of means, has no say in the scale.
+        counted = ~filtered & ~routed & in_a_group(groups)
+        in_use = counted & ~np.isnan(human.values)
         scales = Scales.of(np.where(in_use, human.values, np.nan), item.codes, declared)
         for name, found in read.items():
-            self._scores(name, found, scales, item.codes, ~filtered & ~routed)
+            self._scores(name, found, scales, item.codes, counted)
         self._rule("items are named", "item", unnamed & in_use, "with no item")
 
         raters = [read[name].values for name in self.roles.raters if name in read]
         responses = Responses(
             self.table.origin,
             item,
-            self._groups(~filtered),
+            groups,
             scales.place(human.values, item.codes)[0],
             scales,
             aside=Labels(np.full(size, -1, np.int16), ()),

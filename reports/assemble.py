@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.gate import waivers
-from evenhand.gate.findings import Verdict, plain
+from evenhand.gate.findings import plain
 from evenhand.gate.outcome import document, run_verdict
 from evenhand.plan import Plan
 from evenhand.scoring import Candidate
@@ -76,8 +76,8 @@ def assemble(session: Session, partial: bool) -> dict[str, Any]:
     cases = [results["cases"][repr(key)] for key in plan.keys if repr(key) in results["cases"]]
     checks = [results["checks"][name] for name in sorted(results["checks"])]
     contracts = plan.contracts + plan.split_contracts
-    others: list[Verdict] = [c["verdict"] for c in checks if c["gated"] and c["verdict"] == "fail"]
-    others += ["fail"] * bool(session.failures or data is None)
+    failed = any(c["gated"] and c["verdict"] == "fail" for c in checks)
+    failed = failed or bool(session.failures) or data is None
     known = {c.message for c in contracts} | {c["message"] for c in checks}
     errors = [
         message
@@ -85,7 +85,7 @@ def assemble(session: Session, partial: bool) -> dict[str, Any]:
         if message not in known and "\nDetails: " not in message
     ]
     found = document(
-        run_verdict(cases, others), settings.policy, plan.rows, cases, checks, settings.seed
+        run_verdict(cases, failed), settings.policy, plan.rows, cases, checks, settings.seed
     )
     more = {
         "synthetic": settings.demo,

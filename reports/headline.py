@@ -10,6 +10,7 @@ from evenhand.text import count, listing
 
 Json = Mapping[str, Any]
 SYNTHETIC = "The demo data is synthetic, and shows nothing about real students."
+ORDER = ("fail", "waived", "inconclusive", "pass")  # worst first
 TITLES = {
     "pass": "PASS: this scorer can ship, as far as this data shows",
     "fail": "FAIL: do not ship this scorer",
@@ -38,6 +39,12 @@ def label(case: Json, several_scorers: bool = True) -> str:
     return ", ".join(part for part in parts if part)
 
 
+def standing(case: Json) -> str:
+    """A case's verdict, but `waived` where it passes only by a waiver."""
+    waived = case["verdict"] == "pass" and any(audit["waiver"] for audit in case["audits"])
+    return "waived" if waived else str(case["verdict"])
+
+
 def spaced(name: str) -> str:
     """An audit's name, in words."""
     return name.replace("_", " ")
@@ -63,6 +70,8 @@ class Headline:
             return "FAIL: the scorer could not be audited"
         if report["verdict"] == "pass" and report["partial"]:
             return "PASS: for the audits that were selected"
+        if report["verdict"] == "pass" and "waived" in map(standing, self.gated):
+            return "PASS: but only because known failures are waived"
         if len(report["scorers"]) > 1:
             failed = dict.fromkeys(c["scorer"] for c in self.gated if c["verdict"] == "fail")
             return TITLES[report["verdict"]].replace(
@@ -121,7 +130,7 @@ class Headline:
     @property
     def tally(self) -> str:
         """How many cases passed, and how many items went unjudged."""
-        verdicts = [case["verdict"] for case in self.gated]
+        verdicts = [standing(case) for case in self.gated]
         if not verdicts:
             return "No case was audited."
         items = {case["item"] for case in self.gated if case["item"] is not None}
@@ -130,8 +139,12 @@ class Headline:
             f"{count(len(verdicts), 'case')} under the "
             f"{' and '.join(self.report['policies'])} policy: "
             f"{verdicts.count('pass')} passed, {verdicts.count('fail')} failed, "
-            f"{verdicts.count('inconclusive')} inconclusive."
+            f"{verdicts.count('inconclusive')} inconclusive"
         )
+        text += f", {verdicts.count('waived')} waived." if "waived" in verdicts else "."
+        for by in dict.fromkeys(case["by"] for case in self.gated):
+            if {c["verdict"] for c in self.gated if c["by"] == by} == {"inconclusive"}:
+                text += f" Nothing could be judged by {by}."
         return (
             text
             + f" {len(items - judged)} of {count(len(items), 'item')} went unjudged." * bool(items)
@@ -191,6 +204,10 @@ class Headline:
                         f"Worst off by {case['by']}: {worst}, {shift:.2f} SD below the others "
                         "at equal human score."
                     )
+                if len(case["groups"]) == 1:
+                    notes.append(
+                        f'{case["by"]} has one group. If a blank is another, map "" in [groups].'
+                    )
                 if small := [f"{name} ({n})" for name, n in case["too_small"].items()]:
                     notes.append(f"Too small to judge by {case['by']}: {listing(small)}.")
         if compared := report["comparison"]:
@@ -200,6 +217,10 @@ class Headline:
                 else "whose data differs from this run's"
             )
             notes.append(f"Compared with {compared['with']}, {how}.")
+        if self.gated and not report["partial"] and all(c["item"] is None for c in self.gated):
+            notes.append(
+                "All rows were taken for one item. Name an item column with --column item=NAME."
+            )
         if report["pooled_left_out"]:
             notes.append("--item leaves out the case that pools all items.")
         if report["partial"] and report["cases"]:

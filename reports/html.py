@@ -11,7 +11,7 @@ import numpy as np
 from evenhand.stats.measures import bands
 from evenhand.study.answers import METRICS
 
-from .headline import SYNTHETIC, Headline, Json, label, spaced
+from .headline import ORDER, SYNTHETIC, Headline, Json, label, spaced, standing
 
 MARKS = {"pass": "✓ pass", "fail": "✗ FAIL", "inconclusive": "? open", "waived": "! waived"}
 MEASURES = {
@@ -52,7 +52,7 @@ def interval(ends: list[float] | None) -> str:
 def state(audits: list[Json]) -> str:
     """The worst verdict of an audit under several policies."""
     states = ["waived" if audit.get("waiver") else audit["verdict"] for audit in audits]
-    return str(min(states, key=("fail", "waived", "inconclusive", "pass").index))
+    return str(min(states, key=ORDER.index))
 
 
 def gauge(check: Json) -> dict[str, float] | None:
@@ -89,7 +89,18 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters: Any = (number, percent, p_value, interval, state, gauge, confusion, label, spaced)
+    filters: Any = (
+        number,
+        percent,
+        p_value,
+        interval,
+        state,
+        gauge,
+        confusion,
+        label,
+        spaced,
+        standing,
+    )
     environment.filters |= {function.__name__: function for function in filters}
     environment.globals |= {"MARKS": MARKS, "MEASURES": MEASURES, "METRICS": METRICS}
     return environment

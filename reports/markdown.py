@@ -2,7 +2,7 @@
 
 import re
 
-from .headline import SYNTHETIC, Headline, Json, label, spaced
+from .headline import ORDER, SYNTHETIC, Headline, Json, label, spaced, standing
 
 MOST_REASONS, MOST_ROWS = 10, 50
 
@@ -22,8 +22,7 @@ def summary(report: Json) -> str:
         "\n".join(f"- **{text(r.label)}.** {text(r.text)}" for r in headline.reasons[:MOST_REASONS])
     )
     blocks += map(text, (headline.tally, headline.sensitivity, *headline.notes, headline.rows))
-    order = ("fail", "inconclusive", "pass")
-    cases = sorted(headline.gated, key=lambda case: order.index(case["verdict"]))
+    cases = sorted(headline.gated, key=lambda case: ORDER.index(standing(case)))
     rows = [
         "| case | verdict | failed audits | responses | QWK |",
         "| --- | --- | --- | --: | --: |",
@@ -37,7 +36,7 @@ def summary(report: Json) -> str:
         qwk = "" if case["metrics"]["qwk"] is None else f"{case['metrics']['qwk']:.2f}"
         cells = (
             label(case),
-            case["verdict"],
+            standing(case),
             ", ".join(sorted(failed)),
             f"{sum(case['groups'].values()):,}",
             qwk,

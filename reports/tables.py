@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from .headline import Json
+from .headline import ORDER, Json, standing
 
 STUDY_TABLES = ("grid", "disparity", "t_tests", "anovas", "effects", "sweep")
 PREDICTION_COLUMNS = ("scorer", "row", "item", "fold", "seed", "training", "score")
@@ -51,9 +51,7 @@ def verdicts(report: Json) -> bytes:
             items.setdefault((case["item"], case["scorer"]), []).append(case)
     rows = []
     for (item, scorer), cases in items.items():
-        verdict = min(
-            (case["verdict"] for case in cases), key=("fail", "inconclusive", "pass").index
-        )
+        verdict = min(map(standing, cases), key=ORDER.index)
         failed = [(c["by"], a) for c in cases for a in c["audits"] if a["verdict"] == "fail"]
         names = (
             "; ".join(

@@ -33,6 +33,8 @@ def changed(frame, column, value, rows=(3, 8)):
             "Column 'human': 2 rows with a value that is off the scale",
         ),
         (changed(scored(), "human", -1), "rows 5, 10"),
+        (changed(scored(), "human", 2.3), "rows 5, 10"),
+        (changed(scored(human=np.arange(300) % 6), "human", 7), "rows 5, 10"),
         (changed(scored(), "machine", 99), "Column 'machine': 2 rows"),
         (changed(scored(), "machine", "two"), "is not a number"),
         (changed(scored(human2=1), "human2", 9), "Column 'human2': 2 rows"),

@@ -190,7 +190,7 @@ def test_answers_are_read_as_they_were_written(tmp_path_factory, answers, delimi
             "row 2 has a quote that is not closed",
         ),
         ("a.csv", "human,Human ,machine,gender,gender\n1,1,1,m,f\n", "2 columns named 'gender'"),
-        ("a.csv", "", "No header was found"),
+        ("a.csv", "", "no column 'human'"),
         ("a.xlsx", "not a workbook", "damaged"),
         ("a.jsonl", json.dumps({"human": 1}) + "\n[1, 2", "line 2 is not a JSON object"),
         ("a.docx", "", "use one of .csv"),
@@ -253,3 +253,17 @@ def test_input_past_a_limit_is_refused(project, monkeypatch, what):
 def test_averaged_human_scores_are_named(project):
     outcome = project.audit(CLEAN.assign(human=np.linspace(0, 3, 600)))
     assert (outcome.code, "averages" in outcome.output) == (4, True)
+
+
+def test_a_cell_merged_down_belongs_to_each_row(project, same):
+    CLEAN.sort_values(["gender", "item"]).set_index(["gender", "item", "id"]).to_excel("book.xlsx")
+    same("book.xlsx")
+
+
+def test_a_footer_of_means_has_no_say_in_the_scale(project):
+    frame = two_items(0.3).drop(columns=["item", "id"]).assign(machine=lambda f: f.machine + 0.2)
+    expected = project.audit(frame).only
+    footers = "1.55,1.4,\n" * 30
+    assert (
+        project.audit(project.write("a.csv", frame.to_csv(index=False) + footers)).only == expected
+    )

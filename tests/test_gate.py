@@ -204,3 +204,18 @@ def test_the_demo_fails_when_a_bias_is_planted(project):
     assert "score_shift" in failed(outcome.only)
     for name in ("report.html", "summary.md", "verdicts.csv"):
         assert "synthetic" in (project.path / "reports/out" / name).read_text()
+
+
+def test_one_scorers_pass_is_not_anothers(project):
+    frame = scored(other=lambda f: f.human.mask(f.index % 10 < 3, 2))
+    limit = evenhand.audit(frame.human, frame.other, frame.gender).cases[0].standard["qwk"] + 0.01
+    scorers = ("--scorer=scores", "--scorer=scores:other")
+    outcome = project.audit(frame, *scorers, config=f"limits.qwk = {limit}")
+    assert [case["verdict"] for case in outcome.report["cases"]] == ["pass", "inconclusive"]
+    assert outcome.code == 5
+
+
+def test_an_attribute_that_went_unjudged_is_named(project):
+    outcome = project.audit(scored(ELL=["Y", "", ""] * 100), "--by=gender", "--by=ELL")
+    for words in ("Nothing could be judged by ELL", "If a blank is another", "taken for one item"):
+        assert words in outcome.output

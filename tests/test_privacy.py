@@ -101,3 +101,10 @@ open("watched", "w")
     }
     assert project.spawn("evenhand", "demo", "--item=gelatin", env=environment).code == 0
     assert [(project.path / name).exists() for name in ("watched", "connected")] == [True, False]
+
+
+@pytest.mark.parametrize("cells", [{"role": "Student"}, {"role": "Student", "rater": "Human"}])
+def test_a_students_row_is_never_printed_as_the_header(project, cells):
+    outcome = project.audit(FRAME.assign(**cells).add_prefix("my "), "--scorer=ngram")
+    assert outcome.code == 1
+    assert private(project, outcome)

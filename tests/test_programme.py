@@ -51,6 +51,7 @@ def test_a_waiver_lets_a_known_failure_through_in_plain_sight(project):
     assert "Being rescored" in page[: page.index("</header>")]
     table = pd.read_csv(project.path / "reports/out/verdicts.csv").set_index("item")
     assert "score_shift by gender" in table.waived["gelatin"]
+    assert (table.verdict["gelatin"], table.verdict["falling weights"]) == ("waived", "pass")
 
 
 @pytest.mark.parametrize(
@@ -92,3 +93,13 @@ def test_human_human_qwk_is_declared_by_item(project):
         for item in ("gelatin", "falling weights")
     ]
     assert found == ["fail", "pass"]
+
+
+@pytest.mark.parametrize("holdout", [False, True])
+def test_a_split_does_not_distort_the_routing_rate(project, holdout):
+    frame = scored(males=1000, females=1000, flag=["review", *["ok"] * 9] * 200)
+    if not holdout:
+        frame["split"] = np.where(frame.index < 800, "train", "test")
+    config = f'holdout = {str(holdout).lower()}\n[routing]\ncolumn = "flag"\nvalues = "review"'
+    routed = audit_of(project.audit(frame, config=config).only, "routing")["routed"]
+    assert [10 * k for k, _ in routed.values()] == [n for _, n in routed.values()]

@@ -21,7 +21,7 @@ from .gate.outcome import document, run_verdict
 from .gate.paper import accuracy_across_items
 from .gate.rules import budget
 from .labels import Labels
-from .responses import Origin, Responses
+from .responses import Origin, Responses, in_a_group
 from .scale import Declared, Scale, Scales, number
 from .text import count, listing
 
@@ -108,6 +108,9 @@ def _responses(columns: Mapping[str, Any], by: str, scale: Scale | None) -> Resp
     read = {
         k: _scores(columns[k], k, scale) for k in ("human", "machine", "human2") if k in columns
     }
+    groups = {by: labels.groups(_labels(columns["group"]), "group")}
+    human = read["human"]
+    read = {name: np.where(in_a_group(groups), scores, np.nan) for name, scores in read.items()}
     scales = Scales.of(read["human"], item.codes, [scale] * len(item.names))
     off = "off the scale (if that is a code, use None; if it is a score, pass scale=)"
     for name in read.keys() - {"machine"}:
@@ -120,8 +123,8 @@ def _responses(columns: Mapping[str, Any], by: str, scale: Scale | None) -> Resp
     return Responses(
         Origin(np.arange(n)),
         item,
-        {by: labels.groups(_labels(columns["group"]), "group")},
-        scales.place(read["human"], item.codes)[0],
+        groups,
+        scales.place(human, item.codes)[0],
         scales,
         aside=Labels(np.full(n, -1, np.int16), ()),
         machine={"machine": read["machine"]},
@@ -185,6 +188,6 @@ def audit(
     pair = main_pair(everyone.names, everyone.students)
     if "paper" in policies and len(cases) > 1 and pair:
         checks.append(accuracy_across_items([case.scored for case in cases[:-1]], pair, limits))
-    verdicts = [{"verdict": case.verdict, "gated": True} for case in cases]
-    verdict = run_verdict(verdicts, [c.verdict for c in checks if c.verdict == "fail"])
+    verdicts = [{"verdict": case.verdict, "gated": True, "scorer": "scores"} for case in cases]
+    verdict = run_verdict(verdicts, any(check.verdict == "fail" for check in checks))
     return Result(verdict, cases, checks, data.accounts(data.items), seed)

@@ -3,11 +3,12 @@
 import json
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import parts, splits
+from .arrays import Bools
 from .errors import InputError
 from .files import read_text
 from .gate import regression
@@ -44,6 +45,13 @@ def read_report(path: Path) -> dict[str, Any]:
     return dict(report)
 
 
+class Routed(NamedTuple):
+    """The rows that were kept from the machine, and all the rows that could have been."""
+
+    rows: Bools
+    among: Bools
+
+
 class Plan:
     """Raises `InputError` for what cannot be run. `data` is None if a contract failed."""
 
@@ -71,7 +79,9 @@ class Plan:
         self.data, self.contracts, self.rows_read = parts.load(settings, self.scorers)
         self.items: list[str | None] = []
         self.split_contracts: list[Contract] = []
+        self.routed: Routed | None = None
         if self.data:
+            self.routed = self._routing(self.data)
             self.data = self._narrow(self.data)
             named = [choose(name, self.data.item.names, "item") for name in settings.item]
             self.items = [item for item in self.data.items if item in named or not named]
@@ -201,11 +211,11 @@ class Plan:
         """A model trained on one group is an experiment, and no candidate for release."""
         return key.training in (None, MIXED) or self.settings.experiment.gate
 
-    @cached_property
-    def routed(self) -> Any:
-        """The rows that were kept from the machine; None if the config provides for none."""
-        routed = self.responses.aside_for(ROUTED, MACHINE_CODE)
-        return routed if self.settings.routing or routed.any() else None
+    def _routing(self, data: Responses) -> Routed | None:
+        """None if the config provides for no routing. Only a file's own split narrows it."""
+        routed = data.aside_for(ROUTED, MACHINE_CODE)
+        among = (data.kept | routed) & (True if data.test is None else data.test)
+        return Routed(routed, among) if self.settings.routing or routed.any() else None
 
     def audits(self, key: Key) -> list[str]:
         """The names of a case's audits."""

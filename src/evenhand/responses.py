@@ -18,6 +18,11 @@ MACHINE_CODE = "condition code from the machine"
 TRAINING_SPLIT = "training split"
 
 
+def in_a_group(groups: Mapping[str, Labels]) -> Bools:
+    """The rows that have a label for at least one attribute."""
+    return np.asarray(np.any([labels.codes >= 0 for labels in groups.values()], axis=0))
+
+
 @dataclass(frozen=True, repr=False)
 class Origin:
     """Where each response stands in the user's files, as a spreadsheet would number it."""
@@ -75,7 +80,7 @@ class Responses:
 
     def complete(self) -> "Responses":
         """Set aside the rows with no human score, and those that are in no group."""
-        unreported = np.all([labels.codes < 0 for labels in self.groups.values()], axis=0)
+        unreported = ~in_a_group(self.groups)
         return self.set_aside(np.isnan(self.human), "no human score").set_aside(
             unreported, f"{' or '.join(self.groups)} not reported"
         )

@@ -108,9 +108,9 @@ class Run:
             item = data.item.codes[rows]
             swapped = [data.scales.place(scores, item)[0] for scores in given.swapped[rows].T]
             side.append(Counterfactual(given.origin[rows], np.column_stack(swapped)))
-        if "routing" in audits:
-            among = data.rows(key.item, key.by, (data.audited | plan.routed) & keep)
-            side.append(Routing.of(data.sample(among, key.by, plan.routed, plan.routed)))
+        if "routing" in audits and (routed := plan.routed):
+            among = data.rows(key.item, key.by, routed.among & keep)
+            side.append(Routing.of(data.sample(among, key.by, routed.rows * 1.0, data.human)))
         comparison: Any = None
         if plan.baseline and "agreement_regression" in audits:
             old = self.scores(plan.baseline, MIXED if plan.baseline.learns else None)[0]

@@ -104,7 +104,9 @@ class Scale:
 def _apart(scores: Floats, low: float, high: float, levels: Sequence[float] | Floats) -> Bools:
     """Whether a whole number outside low..high stands apart from that range, as codes do."""
     step = np.diff(levels).min() if len(levels) > 1 else 1
-    above = (scores >= LOWEST_CODE) & (scores - high > max(2 * step, 0.4 * (high - min(low, 0))))
+    far = max(2 * step, 0.4 * (high - min(low, 0)))
+    # 7, 8 and 9 are the usual codes of a short scale, so one unused level below them is enough.
+    above = (scores >= LOWEST_CODE) & (scores - high > np.where(scores < 10, max(step, 1), far))
     return np.asarray(above | (scores < min(low, 0)))
 
 
@@ -116,7 +118,11 @@ def _grid(low: float, high: float, step: float) -> tuple[float, ...]:
 
 def infer(human: Floats) -> Scale:
     """The evenly spaced levels that the human scores span, less those that look like codes."""
-    found = np.unique(np.unique(human[human >= 0]).round(6))
+    human = human[(human >= 0) & np.isfinite(human)]
+    odd = human % 0.5 != 0
+    if odd.sum() <= max(len(human) // 100, len(human) >= OWN_SCALE_FROM):
+        human = human[~odd]  # a slip such as 2.3 is off the scale, and makes no scale of tenths
+    found = np.unique(np.unique(human).round(6))
     for first in range(max(len(found) - 4, 1), len(found)):  # codes are few, and stand at the top
         lower = found[:first] if first > 1 or len(found) < 3 else found[1:3]
         if _apart(found[first], found[0], found[first - 1], lower):

@@ -9,12 +9,13 @@ from .findings import Verdict
 FORMAT = 1
 
 
-def run_verdict(cases: Sequence[Mapping[str, Any]], others: Sequence[Verdict] = ()) -> Verdict:
-    """A run fails if any gated case or other check does, and passes only if a gated case did."""
-    verdicts = [case["verdict"] for case in cases if case["gated"]]
-    if "fail" in (*verdicts, *others):
+def run_verdict(cases: Sequence[Mapping[str, Any]], failed: bool) -> Verdict:
+    """Fails if a gated case or anything else `failed`, and passes if a case of each scorer did."""
+    gated = [case for case in cases if case["gated"]]
+    if failed or any(case["verdict"] == "fail" for case in gated):
         return "fail"
-    return "pass" if "pass" in verdicts and "inconclusive" not in others else "inconclusive"
+    passed = {case["scorer"] for case in gated if case["verdict"] == "pass"}
+    return "pass" if gated and passed == {case["scorer"] for case in gated} else "inconclusive"
 
 
 def document(

@@ -22,7 +22,7 @@ class Routing:
     @classmethod
     def of(cls, sample: Sample) -> "Routing":
         """From a sample whose machine scores say whether each response was routed."""
-        return cls(replace(sample, human=np.zeros(len(sample.group)), machine=sample.machine * 1.0))
+        return cls(replace(sample, human=np.zeros(len(sample.group))))
 
     def __call__(self, case: Case, alpha: float) -> Finding:
         sample, policy = self.sample, case.policies[0]

@@ -47,11 +47,11 @@ def measured_share(rater_r: float, pairs: float, machine_r: float, sd_ratio: flo
 
     The full allowance supposes that all disagreement is the humans' noise. With reliability ρ, a
     fair scorer shows (1 − ρ)/ρ · r/(1 − r²) · sd(human)/sd(machine) of it. ρ is taken at the low
-    end of its 95% interval.
+    end of its 95% interval, and a third is added, as rounding to a few levels is no normal noise.
     """
     if pairs < FEWEST_PAIRS or not (rater_r > 0 and 0 < machine_r < 1):
         return 1.0
     rho = np.tanh(np.arctanh(min(rater_r, 1 - 3 / pairs)) + ndtri(0.025) / np.sqrt(pairs - 3))
     if rho <= 0:
         return 1.0
-    return float(min(1, (1 - rho) / rho * machine_r / (1 - machine_r**2) * sd_ratio))
+    return float(min(1, 4 / 3 * (1 - rho) / rho * machine_r / (1 - machine_r**2) * sd_ratio))
