@@ -65,7 +65,7 @@ def _written(value: Any) -> Any:
 def _comparison(plan: Plan) -> dict[str, Any] | None:
     if not plan.settings.compare_with or plan.data is None:
         return None
-    same = plan.earlier is None or plan.earlier.get("data_digest") == plan.data_digest
+    same = plan.earlier is None or plan.earlier.data_digest == plan.data_digest
     return {"with": plan.settings.compare_with, "paired": plan.earlier is None, "same_data": same}
 
 

@@ -1,7 +1,7 @@
 """Small line charts as SVG. Lines differ in dash and marker, so they read without colour."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ class Panel:
     lines: dict[str, Values]
     band: tuple[Values, Values] | None = None
     shaded: tuple[float, float] | None = None
-    marks: Sequence[float] = field(default=(0,))  # y-values that get a rule across the panel
+    marks: Sequence[float] = (0,)  # y-values that get a rule across the panel
 
     @property
     def values(self) -> list[float]:

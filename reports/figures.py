@@ -21,7 +21,7 @@ def _msg_panels(study: Json) -> Iterator[Panel]:
         human, machine = ([row[key] for row in rows] for key in ("human_msg", "machine_msg"))
         lines = {"humans": human, "machine": machine}
         title = f"{study['learns']} on {training}"
-        yield Panel(title, x, ticks[:: 1 + len(ticks) // MOST_TICKS], {**lines}, (human, machine))
+        yield Panel(title, x, ticks[:: 1 + len(ticks) // MOST_TICKS], lines, (human, machine))
 
 
 def _dose_panels(study: Json) -> Iterator[Panel]:

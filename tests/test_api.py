@@ -123,7 +123,7 @@ def test_bad_arguments_are_named(change, message):
 
 def test_spellings_of_a_gender_are_one_group_and_others_are_their_own():
     frame = scored()
-    frame["gender"] = ["M", "male", " Male ", "boy", "Man"] * 30 + [
+    frame["gender"] = ["M", "male", " Male ", "boy", "M."] * 30 + [
         "F",
         "Woman",
         "girl",

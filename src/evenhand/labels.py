@@ -127,7 +127,7 @@ def groups(raw: Labels, column: str, given: Mapping[str, str] | None = None) -> 
     reported = {label.casefold() for label in labels} - UNREPORTED
     is_gender = re.search("gender|sex", column.casefold())
     if is_gender or 2 * len(reported & GENDERS.keys()) > len(reported):
-        labels = [GENDERS.get(name.casefold(), name) for name in labels]
+        labels = [GENDERS.get(name.casefold().rstrip("."), name) for name in labels]
         labels = ["" if name.casefold() == "none" else name for name in labels]
     kept = {name.casefold() for name in mapping.values() if name}
     return raw.renamed([None if name.casefold() in UNREPORTED - kept else name for name in labels])

@@ -1,6 +1,5 @@
 """What is fixed before a scorer runs: the data, its splits, the cases and their alphas."""
 
-import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,15 +8,14 @@ import numpy as np
 
 from . import parts, splits
 from .arrays import Bools
+from .earlier import Earlier
 from .errors import InputError
-from .files import read_text
 from .gate import regression
 from .gate.case import AUDITS, Key
 from .gate.describe import main_pair
-from .gate.outcome import FORMAT
 from .gate.rules import budget
 from .gate.waivers import ANY_AUDIT
-from .labels import choose, find
+from .labels import choose
 from .predictions import as_is
 from .responses import MACHINE_CODE, ROUTED, Contract, Responses
 from .scoring import Candidate, digest
@@ -25,24 +23,10 @@ from .settings import Settings
 from .splits import MIXED, Split
 from .study import design
 
-SIDE_AUDITS = ("coverage", "counterfactual", "routing", *regression.AUDITS)
-
-
-def read_report(path: Path) -> dict[str, Any]:
-    """An earlier `report.json`."""
-    try:
-        report = json.loads(read_text(path))
-        known = report["format"] <= FORMAT
-        complete = all("tables" in case for case in report["cases"])
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, LookupError, TypeError):
-        raise InputError(f"{path} is not a report.json of evenhand.") from None
-    if not known:
-        raise InputError(f"{path} was written by a later evenhand. Upgrade this one.")
-    if not complete or not any(case["gated"] for case in report["cases"]):
-        raise InputError(f"{path} has no audited cases to compare with.")
-    return dict(report)
+ALL_AUDITS = (
+    *dict.fromkeys(name for names in AUDITS.values() for name in names),
+    *("coverage", "counterfactual", "routing", *regression.AUDITS),
+)
 
 
 class Routed(NamedTuple):
@@ -67,12 +51,12 @@ class Plan:
         self.settings, self.by = settings, settings.by[0]
         names = settings.scorer or ["ngram" if settings.demo else "scores"]
         self.candidates = {name: parts.candidate(name, settings) for name in names}
-        self.earlier: dict[str, Any] | None = None
+        self.earlier: Earlier | None = None
         self.baseline: Candidate | None = None
         if (what := settings.compare_with) and (
             what.lower().endswith(".json") or Path(what).is_file()
         ):
-            self.earlier = read_report(Path(what))
+            self.earlier = Earlier.read(Path(what))
         elif what:
             self.baseline = parts.candidate(what, settings)
         self._check_settings()
@@ -116,10 +100,9 @@ class Plan:
             new.name == old.name or (new.column and new.column == old.column) for new in scorers
         ):
             raise InputError(f"--compare-with names {old.name}, which is the scorer under audit.")
-        known = [*dict.fromkeys(n for names in AUDITS.values() for n in names), *SIDE_AUDITS]
         for name in (name for waiver in settings.waivers for name in waiver.audit):
-            if name not in (*known, ANY_AUDIT):
-                raise InputError(f"A waiver names {name!r}. The audits are: {', '.join(known)}.")
+            if name not in (*ALL_AUDITS, ANY_AUDIT):
+                raise InputError(f"A waiver names {name!r}, not one of: {', '.join(ALL_AUDITS)}.")
 
     def _narrow(self, data: Responses) -> Responses:
         """Leave out what a model was trained on."""
@@ -226,19 +209,6 @@ class Plan:
             names += regression.AUDITS * bool(self.settings.compare_with)
         return names
 
-    def earlier_cases(self, scorer: str) -> list[dict[str, Any]]:
-        """The earlier report's cases for this scorer, or for its only one."""
-        assert self.earlier is not None
-        cases = [c for c in self.earlier["cases"] if c["training"] in (None, MIXED)]
-        names = list(dict.fromkeys(case["scorer"] for case in cases))
-        if scorer not in names and len(names) > 1:
-            raise InputError(f"The earlier report has several scorers, and none is named {scorer}.")
-        return [case for case in cases if case["scorer"] == scorer or len(names) == 1]
-
-    def earlier_case(self, key: Key) -> dict[str, Any] | None:
-        """The same case in the earlier report."""
-        return next((c for c in self.earlier_cases(key.scorer) if same_case(c, key)), None)
-
     @cached_property
     def data_digest(self) -> str:
         """Identifies the audited rows' items, groups and human scores, in any order."""
@@ -250,8 +220,3 @@ class Plan:
                 cells = np.unique(data.human[rows] + 1e7 * labels.codes[rows], return_counts=True)
                 pieces += [item, labels.names, *cells]
         return digest(*pieces)
-
-
-def same_case(old: dict[str, Any], key: Key) -> bool:
-    """Whether a case of an earlier report is of this item and attribute."""
-    return bool(find(old["item"] or "", [key.item or ""]) and find(old["by"], [key.by]))

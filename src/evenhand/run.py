@@ -17,17 +17,16 @@ from .files import write_atomically
 from .gate import paper
 from .gate.case import Case, Key
 from .gate.counterfactual import Counterfactual
-from .gate.findings import Check, Finding
-from .gate.regression import POLICY, AgainstReport, AgainstScorer
+from .gate.findings import Finding
+from .gate.regression import AgainstReport, AgainstScorer
 from .gate.routing import Routing
 from .gate.waivers import Waivers
-from .plan import Plan, same_case
+from .plan import Plan
 from .predictions import Predictions, place, predict
 from .scoring import Candidate, Corpus, Task, digest
 from .splits import MIXED, pool
 from .study.held_out import HeldOut
 from .study.study import Study
-from .text import listing
 
 T = TypeVar("T")
 LATENCY_SAMPLE = 32
@@ -115,8 +114,8 @@ class Run:
         if plan.baseline and "agreement_regression" in audits:
             old = self.scores(plan.baseline, MIXED if plan.baseline.learns else None)[0]
             comparison = AgainstScorer(old[rows])
-        elif "agreement_regression" in audits:
-            comparison = AgainstReport(plan.earlier_case(key))
+        elif plan.earlier and "agreement_regression" in audits:
+            comparison = AgainstReport(plan.earlier.case(key))
         own_qwk = settings.of_item(key.item).human_qwk
         return Case(
             key,
@@ -204,21 +203,11 @@ class Run:
         return paper.accuracy_across_items(samples, plan.pair, self.settings.limits_of(None))
 
     def still_audited(self, name: str) -> Finding:
-        """An item or attribute that the earlier report audited, and this run lacks, is no pass."""
-        keys = [key for key in self.plan.keys if key.scorer == name]
-        gone = [
-            f"{old['item'] or 'all items'} by {old['by']}"
-            for old in self.plan.earlier_cases(name)
-            if not any(same_case(old, key) for key in keys) and not self._left_out(old)
-        ]
-        text = f"The earlier report audited cases that are missing now: {listing(gone)}."
-        text = text if gone else "Every case of the earlier report is still audited."
-        return Finding("still_audited", POLICY, (Check("cases", "fail" if gone else "pass", text),))
-
-    def _left_out(self, old: dict[str, Any]) -> bool:
-        """Whether `--item` left a case out."""
-        items = [None, *self.plan.responses.items] if self.settings.item else []
-        return any(same_case(old, Key(i, "", None, by)) for i in items for by in self.settings.by)
+        """What `--item` leaves out is still there, so this goes by the whole file."""
+        assert self.plan.earlier is not None
+        items = self.plan.responses.items
+        pooled = [None] * (len(items) > 1)
+        return self.plan.earlier.still_audited(name, [*items, *pooled], self.settings.by)
 
     def responses_per_second(
         self, scorer: Candidate, benchmark: Callable[..., Any]

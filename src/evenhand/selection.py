@@ -3,11 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .gate.case import AUDITS
-from .plan import SIDE_AUDITS, Plan
+from .plan import ALL_AUDITS, Plan
 from .scoring import Candidate
-
-KNOWN = {*SIDE_AUDITS, *(name for names in AUDITS.values() for name in names)}
 
 
 def _applies(plan: Plan, test: str, scorer: Candidate) -> bool:
@@ -27,7 +24,7 @@ def parameters(
     test, settings = function.removeprefix("test_"), plan.settings
     scorers = list(plan.candidates.values()) if plan.data else []
     contracts = plan.split_contracts if test == "splits" else plan.contracts
-    keys = [key for key in plan.keys if test not in KNOWN or test in plan.audits(key)]
+    keys = [key for key in plan.keys if test not in ALL_AUDITS or test in plan.audits(key)]
     values: dict[str, list[tuple[str, Any]]] = {
         "case": [(key.id, key) for key in keys],
         "contract": [(each.name.replace(" ", "_"), each) for each in contracts],
