@@ -6,7 +6,7 @@ from pathlib import Path
 
 TRAINING = ["bert:1", "fast:3", "tuned:3", "default:1:1"]
 BENCHMARKS = {
-    "verdicts": [["verdicts.py"]],
+    "verdicts": [["verdicts.py"], ["regressions.py"]],
     "claims": [["claims.py"]],
     "gate": [["gate.py"]],
     "scale": [["scale.py"]],

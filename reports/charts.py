@@ -1,6 +1,6 @@
 """Small line charts as SVG. Lines differ in dash and marker, so they read without colour."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ class Panel:
     title: str
     x: Sequence[float]
     ticks: Sequence[tuple[float, str]]
-    lines: dict[str, Values]
+    lines: Mapping[str, Values]
     band: tuple[Values, Values] | None = None
     shaded: tuple[float, float] | None = None
     marks: Sequence[float] = (0,)  # y-values that get a rule across the panel

@@ -1,47 +1,19 @@
 """`--compare-with`, against another scorer and against an earlier report."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+import regressions
 import verdicts
 from harness import audit_of, failed, scored, two_items
-
-import evenhand
-from evenhand.gate.regression import AgainstReport, AgainstScorer
 
 PAIRED = ("--scorer=scores:new", "--compare-with=scores:machine")
 
 
-def regresses(data, old, through_report=False):
-    (case,) = evenhand.audit(**data).cases
-    comparison = AgainstScorer(old * 1.0)
-    if through_report:
-        comparison = AgainstReport(evenhand.audit(**data | {"machine": old}).to_dict()["cases"][0])
-    findings = replace(case, comparison=comparison).findings
-    return any(f.verdict == "fail" for f in findings if f.policy == "compare")
-
-
-def rates(runs):
-    """False alarms paired, false alarms through a report, and catches of 10% docked."""
-    rng, found = np.random.default_rng(0), np.zeros(3)
-    for _ in range(runs):
-        data = verdicts.fair(rng)
-        other = verdicts.one_off(rng, data["human"], rng.random(206) > 0.85)
-        hit = (data["group"] == "female") & (rng.random(206) < 0.1)
-        docked = data | {"machine": np.maximum(data["machine"] - hit, 0)}
-        found += (
-            regresses(data, other),
-            regresses(data, other, True),
-            regresses(docked, data["machine"]),
-        )
-    return found / runs
-
-
 def test_error_rates():
-    paired, through_report, caught = rates(400)
+    paired, through_report, caught = regressions.rates(400)
     assert max(paired, through_report) <= 0.05
     assert caught >= 0.8
 
