@@ -17,7 +17,7 @@ def write(power: Json, folder: Path) -> list[str]:
         kinds.setdefault(row["description"], []).append(row)
     sizes = [row["size"] for row in next(iter(kinds.values()))]
     x = [0, *(size / sizes[-1] for size in sizes)]
-    ticks = [(at, f"{size:.0%}") for at, size in zip(x, [0, *sizes], strict=True)]
+    ticks = [(fifth / 5, f"{sizes[-1] * fifth / 5:.0%}") for fifth in range(6)]
     panels = [
         Panel(
             name,

@@ -58,6 +58,7 @@ def test_killed_at_random_points(project, clean):
 def test_a_killed_run_keeps_its_finished_folds(project, clean):
     process = project.start("evenhand", *ARGUMENTS)
     while len(list(project.path.glob(".evenhand-cache/predictions/[0-9a-f]*"))) < 3:
+        assert process.poll() is None
         time.sleep(0.001)
     process.kill()
     project.finish(process)
