@@ -6,15 +6,16 @@ import shutil
 import numpy as np
 import pytest
 from evenhand.scorers.checkpoints import Checkpoint, label_scores
+from evenhand.scorers.options import Tuning
 from harness import failed, written
 
 from evenhand.errors import ScorerError
 from evenhand.scale import Scale
-from evenhand.scoring import Corpus
+from evenhand.scoring import Corpus, Task
 
 torch = pytest.importorskip("torch", reason="needs the torch extra")
 transformers = pytest.importorskip("transformers", reason="needs the torch extra")
-from evenhand.scorers.neural import loaded, loading, network, optimizer, tuned  # noqa: E402
+from evenhand.scorers.neural import loaded, loading, network, optimizer, packed, tuned  # noqa: E402
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
 SMALL = {
@@ -225,3 +226,21 @@ def test_labels_map_to_scores_or_the_run_stops(labels, scale, given, expected):
 def test_a_blank_answer_has_a_token(tiny_gpt):
     tokens = loading.tokenize(loading.load_tokenizer(str(tiny_gpt), None), Corpus(("",), 1))
     assert tokens.lengths.tolist() == [1]
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize(
+    ("dtype", "onednn"), [(torch.float32, False), (torch.float32, True), (torch.bfloat16, False)]
+)
+def test_after_training_predictions_are_transformers_own(monkeypatch, dtype, onednn, fast):
+    monkeypatch.setattr(packed, "_has_onednn", lambda: onednn)
+    monkeypatch.setattr(tuned, "fast_precision", lambda device: dtype)
+    rows, words = np.arange(96), ("wrong", "vague", "partly", "right")
+    corpus = Corpus(tuple(f"answer {row} is {words[row % 4]}" for row in rows), len(rows))
+    task = Task(corpus, None, Scale.declare("0:3"), 0, (rows,), rows, rows % 4.0, np.ones(96))
+    tuning = Tuning(epochs=5, batch_size=8, learning_rate=1e-3, fast=fast)
+    trained, head, _ = tuned.fit(Checkpoint.find(TINY), False, tuning, task)
+    logits = trained.predict(rows)
+    plain = torch.cat([trained.model(ids[None]).logits for ids in trained.tokens.ids]).float()
+    torch.testing.assert_close(logits, plain, atol=1e-4 if dtype == torch.float32 else 0.1, rtol=0)
+    assert (head.scores(logits) == rows % 4).mean() > 0.9

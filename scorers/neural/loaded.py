@@ -42,7 +42,7 @@ def classify(
     return Scores(values, network.tokens.cut[task.rows])
 
 
-@torch.no_grad()
+@packed.fixed_weights()
 @stage("encoding")
 def layer_means(folder: str, corpus: Corpus) -> tuple[Floats, Bools]:
     """Each text's mean token in the lower two thirds of the layers, and whether it was cut."""

@@ -75,7 +75,7 @@ class Network:
             return self.below.pop(row)
         return self.below[row]
 
-    @torch.no_grad()
+    @packed.fixed_weights()
     def keep_below(self, rows: Ints) -> None:
         """Run the frozen layers now, on as many of these rows as memory allows."""
         if not self.frozen or not packed.suits(self.model):
@@ -92,7 +92,7 @@ class Network:
             self.below.update(zip(rows[batch].tolist(), x.split(layout.lengths), strict=True))
         self.model.train(training)
 
-    @torch.no_grad()
+    @packed.fixed_weights()
     def predict(self, rows: Ints) -> Tensor:
         """The logits of any number of rows, each distinct one computed once."""
         self.model.eval()

@@ -5,6 +5,8 @@ know where one ends, and the last layer is computed for the first token alone.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -15,6 +17,7 @@ from torch.nn import functional as F
 FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
 BLOCK = 128  # short answers share an attention block of this many tokens
 POOL = 1 << 22
+_onednn_weights: ContextVar[dict[Any, tuple[Tensor, Tensor]]] = ContextVar("onednn_weights")
 
 
 def suits(model: Any) -> bool:
@@ -63,13 +66,25 @@ def _dropout(x: Tensor, module: Any) -> Tensor:
     return x * _keep(module.p, x.dtype)[start : start + x.numel()].view_as(x)
 
 
+@contextmanager
+def fixed_weights() -> Iterator[None]:
+    """Run without gradients. Only in here can the weights be copied, as nothing changes them."""
+    token = _onednn_weights.set({})
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        _onednn_weights.reset(token)
+
+
 def _linear(x: Tensor, module: Any) -> Tensor:
-    if x.dtype != torch.float32 or torch.is_grad_enabled() or not _has_onednn():
+    copies = _onednn_weights.get(None)
+    if copies is None or x.dtype != torch.float32 or not _has_onednn():
         return F.linear(x, module.weight, module.bias)
     # float32 would go to MKL, which leaves AVX-512 unused on some processors.
-    if "onednn" not in module.__dict__:
-        module.onednn = module.weight.to_mkldnn(), module.bias.to_mkldnn()
-    return F.linear(x.to_mkldnn(), *module.onednn).to_dense()
+    if module not in copies:
+        copies[module] = module.weight.to_mkldnn(), module.bias.to_mkldnn()
+    return F.linear(x.to_mkldnn(), *copies[module]).to_dense()
 
 
 @cache
