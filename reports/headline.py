@@ -195,6 +195,11 @@ class Headline:
                 notes.append(
                     f"{scorer['name']} was audited as given: the verdict is about that very scorer."
                 )
+            if scorer.get("reused"):
+                notes.append(
+                    f"{scorer['name']} reused {scorer['reused']:,} stored replies, after "
+                    f"{scorer['rechecked']:,} that were asked again matched the live model."
+                )
         for case in self.gated:
             if case["item"] is None or len({each["item"] for each in self.gated}) == 1:
                 worst = case["worst_off"]

@@ -59,8 +59,8 @@ class Reporter:
             self.lines = [f"ERROR: cannot write the reports to {folder}: {error.strerror}."]
             session.exitstatus = code.INTERNAL_ERROR
             return
-        if not document["errors"]:  # otherwise the next run resumes what was paid for
-            state.run.finish()
+        names = {scorer.name for scorer in state.run.plan.scorers}
+        state.run.finish(names - state.results["scorers"].keys() if document["errors"] else ())
         self.lines = summary(document, folder)
         if stopped or state.run.plan.data is None:
             session.exitstatus = code.TESTS_FAILED

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import random
 import shutil
 import threading
 import time
@@ -24,6 +25,8 @@ from .cache import Cache
 from .options import Hosted
 
 RESUMABLE_FOR = 24 * 3600  # seconds
+FEWEST_CHECKED, MOST_CHECKED = 8, 30  # between these, a tenth of the stored replies is asked again
+REPEAT = "-again"  # ends the key of an answer's second request
 Reply = dict[str, Any]  # score, outcome, and the model and fingerprint that gave it
 
 
@@ -42,7 +45,7 @@ class HostedModel:
         self.details: dict[str, Any] = {}
         self._kept: dict[str, Reply] = {}
         self._fresh: dict[str, Reply] = {}
-        self._seconds = 0.0
+        self._checked, self._timed, self._seconds = 0, 0, 0.0
 
     @cached_property
     def client(self) -> Any:
@@ -82,7 +85,7 @@ class HostedModel:
         shared, keys, requests = digest(body), [], {}
         for index, batch in enumerate(task.batches):
             for text in task.corpus[batch]:
-                keys.append(digest(shared, text, index == 2))  # a repeat is a request of its own
+                keys.append(digest(shared, text) + REPEAT * (index == 2))
                 requests[keys[-1]] = text, body
         return keys, requests
 
@@ -93,33 +96,64 @@ class HostedModel:
         resuming = opened is not None and time.time() - opened < RESUMABLE_FOR
         if resuming or self.settings.reuse_replies:
             self._kept = {key: reply for key in requests if (reply := self.journal.get(key))}
-        else:
-            shutil.rmtree(self.journal.folder, ignore_errors=True)
-        self._announce(len(requests), say)
-        if not (resuming or self.settings.reuse_replies):
-            self.journal.put("open", time.time())
-        if not (missing := [key for key in requests if key not in self._kept]):
-            return
-        # One request goes alone: it finds a bad key or setting, and a model that has changed.
-        key = min(missing, key=lambda key: len(requests[key][0][0]))
-        reply = self._fresh[key] = self._send(key, *requests[key], first=True)
-        before = [each["served"] for each in self._kept.values() if each["served"]]
-        if before and reply["served"] and reply["served"] not in before:
-            for stale in self._kept:
-                self.journal.put(stale, None)
-            self._kept = {}
-            say(f"openai:{self.model} has changed since its replies were stored.")
-            self._announce(len(requests), say)
+        size = min(max(len(self._kept) // 10, FEWEST_CHECKED), MOST_CHECKED, len(self._kept))
+        self._announce(len(requests) - len(self._kept) + size, len(self._kept) - size, say)
+        if not self._kept and not self.settings.reuse_replies:
+            self._start_afresh()
+        # These go one by one. They find a bad key or setting, and a model that has changed.
+        first = random.sample(sorted(self._kept), size)
+        first = first or sorted(requests, key=lambda key: len(requests[key][0][0]))[:1]
+        live = {key: self._send(*requests[key], first=True) for key in first}
+        if self._kept:
+            self._checked, stored = size, len(self._kept)
+            self._kept = self._confirmed(live)
+            if not self._kept:
+                self._start_afresh()
+            if len(self._kept) < stored:
+                say(f"openai:{self.model} has changed since its replies were stored.")
+                reused = len(self._kept.keys() - live.keys())
+                self._announce(len(requests) - reused, reused, say)
+        for key, reply in live.items():
+            self._keep(key, reply)
 
-    def _announce(self, total: int, say: Callable[[str], None]) -> None:
-        needed, most = total - len(self._kept), self.options.max_requests
-        requests = count(needed, "request")
+    def _start_afresh(self) -> None:
+        shutil.rmtree(self.journal.folder, ignore_errors=True)
+        self.journal.put("open", time.time())
+
+    def _confirmed(self, live: dict[str, Reply]) -> dict[str, Reply]:
+        """The stored replies that the live model's name, fingerprint and scores bear out.
+
+        A model can change under the same fingerprint, so its scores may differ from the stored
+        ones no more often than those of the answers that it scored twice did from each other.
+        """
+        from scipy.stats import binomtest
+
+        if not all(reply.get("answered") for reply in live.values()):
+            raise ScorerError(
+                f"openai:{self.model} did not answer, so its stored replies cannot be checked. "
+                "They are kept for the next run."
+            )
+        kept = self._kept
+        twice = [
+            reply["score"] != kept[key + REPEAT]["score"]
+            for key, reply in kept.items()
+            if key + REPEAT in kept
+        ]
+        moved = sum(reply["score"] != kept[key]["score"] for key, reply in live.items())
+        usual = sum(twice) / max(len(twice), 1)
+        if binomtest(moved, len(live), usual, alternative="greater").pvalue < 0.05:
+            return {}
+        serving = [reply["served"] for reply in live.values()]
+        return {key: reply for key, reply in kept.items() if reply["served"] in serving}
+
+    def _announce(self, needed: int, reused: int, say: Callable[[str], None]) -> None:
+        requests, most = count(needed, "request"), self.options.max_requests
         if most is not None and needed > most:
             raise InputError(f"openai:{self.model} needs {requests}, and max_requests is {most:,}.")
-        reused = f", and reuses {len(self._kept):,} replies" if self._kept else ""
-        say(f"openai:{self.model} will send {requests}{reused}.")
+        more = f", and reuses {reused:,} replies" if reused else ""
+        say(f"openai:{self.model} will send {requests}{more}.")
 
-    def _send(self, key: str, request: Any, task: Task, first: bool = False) -> Reply:
+    def _send(self, request: Any, task: Task, first: bool = False) -> Reply:
         import openai
 
         text, body = request
@@ -146,9 +180,13 @@ class HostedModel:
         score, outcome = prompt.read_reply(raw, task.scale)
         named = isinstance(raw, dict) and raw.get("model")
         served = [str(raw["model"]), str(raw.get("system_fingerprint") or "")] if named else None
-        reply = {"score": score, "outcome": outcome, "served": served}
-        self.journal.put(key, reply)
-        return reply
+        return {"score": score, "outcome": outcome, "served": served, "answered": True}
+
+    def _keep(self, key: str, reply: Reply) -> None:
+        self._fresh[key] = reply
+        self._kept.pop(key, None)
+        if reply.get("answered"):
+            self.journal.put(key, reply)
 
     def score(self, task: Task) -> Scores:
         keys, requests = self._requests(task)
@@ -158,7 +196,7 @@ class HostedModel:
         def send(key: str) -> None:
             try:
                 if not stop.is_set():
-                    self._fresh[key] = self._send(key, requests[key], task)
+                    self._keep(key, self._send(requests[key], task))
             except BaseException:
                 stop.set()
                 raise
@@ -167,22 +205,23 @@ class HostedModel:
             for _ in pool.map(send, missing):
                 pulse(1 / len(missing))
         self._seconds += time.perf_counter() - started
+        self._timed += len(missing)
         replies = self._kept | self._fresh
         self.details = self._describe(list(replies.values()))
         return Scores(np.array([replies[key]["score"] for key in keys], float))
 
     def _describe(self, replies: list[Reply]) -> dict[str, Any]:
         served = Counter(tuple(reply["served"]) for reply in replies if reply["served"])
-        timed = len(self._fresh) - 1
         return {
             "requests": len(self._fresh),
             "reused": len(self._kept),
+            "rechecked": self._checked,
             "replies": dict(Counter(reply["outcome"] for reply in replies)),
             "served_by": [
                 {"model": model, "fingerprint": fingerprint or None, "replies": replies}
                 for (model, fingerprint), replies in sorted(served.items())
             ],
-            "responses_per_second": timed / self._seconds if timed > 0 else None,
+            "responses_per_second": self._timed / self._seconds if self._timed else None,
         }
 
     def finish(self) -> None:

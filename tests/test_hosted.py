@@ -150,14 +150,53 @@ def test_nothing_is_sent_past_the_cap_or_without_a_rubric(project, mock):
 def test_every_run_asks_afresh_unless_reuse_is_asked_for(project, mock):
     for _ in range(2):
         first = project.audit(FRAME, config=config())
-    assert project.audit("data.csv", "--reuse-replies").essence == first.essence
-    assert len(mock.requests) == 240
+    again = project.audit("data.csv", "--reuse-replies")
+    assert (again.essence, len(mock.requests)) == (first.essence, 240 + 12)
+    for text in (again.output, (project.path / "reports/out/summary.md").read_text()):
+        assert "reused 108 stored replies, after 12 that were asked again" in text
     assert "worth" not in project.everything_written()
-    mock.fingerprint = "fp2"
-    changed = project.audit(
-        FRAME.assign(text=FRAME.text.mask(FRAME.index == 0, "0 new 1")), "--reuse-replies"
-    )
-    assert changed.report["scorers"][0]["reused"] == 0
+
+
+def zero(row, attempt):
+    return httpx2.Response(200, json=completion('{"score": 0}'))
+
+
+@pytest.mark.parametrize("change", [{"fingerprint": "fp2"}, {"fault": zero}])
+@pytest.mark.parametrize("cut_short", [False, True])
+def test_stored_replies_of_a_model_that_has_changed_are_dropped(project, mock, change, cut_short):
+    if cut_short:
+        mock.fault = lambda *_: httpx2.Response(401) if len(mock.requests) == 120 else None
+    project.audit(FRAME, config=config(concurrency=1))
+    vars(mock).update(change)
+    outcome = project.audit("data.csv", *["--reuse-replies"] * (not cut_short))
+    assert (outcome.report["scorers"][0]["reused"], len(mock.requests)) == (0, 240)
+    assert "has changed since" in outcome.output
+    assert outcome.code == ("fault" in change)
+
+
+def test_a_model_that_is_as_unsteady_as_before_has_not_changed(project, mock):
+    project.audit(FRAME, config=config(repeats=40))
+    mock.requests.clear()
+    mock.fault = lambda row, attempt: attempt and zero(row, attempt)
+    project.audit("data.csv")
+    mock.fault = lambda row, attempt: row % 4 == 0 and zero(row, attempt)
+    assert project.audit("data.csv", "--reuse-replies").report["scorers"][0]["reused"] == 144
+
+
+def test_replies_that_cannot_be_checked_are_neither_used_nor_lost(project, mock):
+    project.audit(FRAME, config=config(retries=0))
+    mock.fault = lambda *_: httpx2.Response(503)
+    down = project.audit("data.csv", "--reuse-replies")
+    assert (down.code, "cannot be checked" in down.output) == (1, True)
+    mock.fault = lambda *_: None
+    assert project.audit("data.csv", "--reuse-replies").report["scorers"][0]["reused"] == 108
+
+
+def test_another_scorers_error_does_not_leave_a_run_to_resume(project, mock):
+    project.write("mine.py", "def score(texts):\n    raise KeyError\n")
+    assert project.audit(FRAME, "--scorer=api", "--scorer=python:mine:score", config=config()).code
+    mock.fault = zero
+    assert (project.audit("data.csv").code, len(mock.requests)) == (1, 240)
 
 
 def test_few_shot_examples_come_from_the_training_fold(project, mock):
@@ -173,7 +212,7 @@ def test_few_shot_examples_come_from_the_training_fold(project, mock):
     assert "fine-tuned" not in (project.path / "reports/out/report.html").read_text()
 
 
-def test_a_killed_run_resumes_without_repeating_a_request(project):
+def test_a_killed_run_resumes(project):
     with loopback.Server(0.01) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         project.write("evenhand.toml", config(server.url, concurrency=1))
@@ -184,8 +223,8 @@ def test_a_killed_run_resumes_without_repeating_a_request(project):
         assert project.finish(process).report is None
         outcome = project.audit("data.csv")
         server.shutdown()
-    assert outcome.report["scorers"][0]["reused"] >= 49
-    assert len(server.answers) <= 121  # the one in flight when it was killed
+    assert outcome.report["scorers"][0]["reused"] >= 49 - 8
+    assert len(server.answers) <= 120 + 8 + 1  # those checked, and the one in flight
 
 
 @pytest.fixture
@@ -234,5 +273,5 @@ def test_a_real_server(project, llama, monkeypatch):
 def test_a_run_that_the_server_stopped_resumes(project, mock):
     mock.fault = lambda *_: httpx2.Response(401) if len(mock.requests) == 50 else None
     assert "refused the key" in project.audit(FRAME, config=config(concurrency=1)).output
-    assert project.audit("data.csv").report["scorers"][0]["reused"] == 49
-    assert len(mock.requests) == 121
+    assert project.audit("data.csv").report["scorers"][0]["reused"] == 49 - 8
+    assert len(mock.requests) == 121 + 8

@@ -235,8 +235,8 @@ class Run:
         benchmark(score)
         return float(np.median(rates[1:]))
 
-    def finish(self) -> None:
-        """The report is written, so a hosted scorer's next run starts afresh."""
+    def finish(self, stopped: Collection[str] = ()) -> None:
+        """The report is written, so a hosted scorer starts afresh unless an error stopped it."""
         for scorer in self.plan.scorers:
-            if scorer.service:
+            if scorer.service and scorer.name not in stopped:
                 scorer.service.finish()
