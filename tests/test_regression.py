@@ -95,3 +95,18 @@ def test_the_baseline_is_never_overwritten_and_must_be_a_report(project, release
             message
             in project.audit(two_items(), "--compare-with", project.write("x.json", content)).output
         )
+
+
+@pytest.mark.parametrize("policy", ["default", "paper"])
+def test_against_a_report_pooled_agreement_is_within_items(project, policy):
+    parts = [scored(seed=n, item=n, males=400, females=400) for n in range(2)]
+    frame = pd.concat(parts, ignore_index=True)
+    worse = verdicts.one_off(np.random.default_rng(0), frame.human, frame.index % 3 == 0)
+    frame, offset = frame.assign(worse=worse), 20 * frame["item"]
+    frame[["human", "machine", "worse"]] += offset.to_numpy()[:, None]
+    before = project.audit(frame, f"--policy={policy}").case()["metrics"]["qwk"]
+    shutil.copy("reports/out/report.json", "last.json")
+    pooled = project.audit(frame, "--scorer=scores:worse", "--compare-with=last.json").case()
+    found = audit_of(pooled, "agreement_regression")
+    assert found["verdict"] == "fail"
+    assert [found["before"], found["after"]] == pytest.approx([before, pooled["metrics"]["qwk"]])

@@ -124,17 +124,39 @@ def test_the_interval_of_qwk_is_statsmodels():
     assert found == pytest.approx([expected.kappa_low, expected.kappa_upp], abs=1e-4)
 
 
-def test_pooled_agreement_is_within_items():
-    """A scorer that knows only which item is the hard one has no agreement at all."""
-    rng = np.random.default_rng(0)
-    item = np.repeat([0, 1], 400)
-    data = {
-        "human": 4 * item + rng.integers(0, 2, 800),
-        "machine": 4 * item + rng.integers(0, 2, 800),
+def knows_only_the_item(rng, items=20, each=30):
+    item = np.repeat(np.arange(items), each)
+    scores = {
+        name: 3 * (item % 3) + rng.integers(0, 3, len(item))
+        for name in ("human", "machine", "human2")
     }
-    pooled = case_of(data | {"group": ["m", "f"] * 400, "item": item})
-    assert pooled["metrics"]["qwk"] > 0.9
-    assert abs(audit_of(pooled, "agreement")["estimate"]) < 0.1
+    return scores | {"group": ["m", "f"] * (len(item) // 2), "item": item, "scale": "0:8"}
+
+
+@pytest.mark.parametrize("policy", ["default", "strict", "williamson", "naep"])
+def test_a_scorer_that_knows_only_the_item_has_no_pooled_agreement(policy):
+    data = knows_only_the_item(np.random.default_rng(0))
+    assert metrics.cohen_kappa_score(data["human"], data["machine"], weights="quadratic") > 0.85
+    pooled = case_of(data, policy=policy, human_qwk=0.8)
+    assert audit_of(pooled, "agreement")["verdict"] == "fail"
+    standard = pooled["standard"]
+    figures = [pooled["metrics"], *pooled["tables"].values(), *standard["groups"].values()]
+    for each in (*figures, standard, standard["human_human"]):
+        assert all(abs(each.get(name, 0)) < 0.15 for name in ("qwk", "pearson", "kappa"))
+
+
+@given(seeds)
+def test_pooled_agreement_is_that_of_scores_standardised_within_items(seed):
+    rng = np.random.default_rng(seed)
+    data = knows_only_the_item(rng, items=4, each=60)
+    data["machine"] = np.where(rng.random(240) < 0.6, data["human"], data["machine"])
+    human = pd.Series(data["human"]).groupby(data["item"])
+    h, m = ((data[k] - human.transform("mean")) / human.transform("std") for k in list(data)[:2])
+    qwk = 2 * np.cov(h, m, ddof=0)[0, 1] / (np.var(h) + np.var(m) + np.mean(m - h) ** 2)
+    pooled, audit = (found := case_of(data)), audit_of(found, "agreement")
+    (gated,) = (c["estimate"] for c in (audit, *audit["also"]) if c["measure"] == "qwk")
+    assert [pooled["metrics"]["qwk"], pooled["standard"]["qwk"], gated] == pytest.approx([qwk] * 3)
+    assert pooled["standard"]["pearson"] == pytest.approx(stats.pearsonr(h, m)[0])
 
 
 @given(seeds)

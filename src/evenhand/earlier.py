@@ -56,6 +56,11 @@ class Earlier:
         """The same case, if the report has it."""
         return next((old for old in self.of(key.scorer) if _same(old, key.item, key.by)), None)
 
+    def items(self, key: Key) -> list[dict[str, Any]]:
+        """The cases that the same case pooled, if it did."""
+        alike = [old for old in self.of(key.scorer) if find(old["by"], [key.by])]
+        return [old for old in alike if old["item"] is not None and key.item is None]
+
     def still_audited(self, scorer: str, items: Sequence[str | None], by: Sequence[str]) -> Finding:
         """An item or attribute that was audited then, and is not among these, is no pass."""
         gone = [

@@ -115,7 +115,7 @@ class Run:
             old = self.scores(plan.baseline, MIXED if plan.baseline.learns else None)[0]
             comparison = AgainstScorer(old[rows])
         elif plan.earlier and "agreement_regression" in audits:
-            comparison = AgainstReport(plan.earlier.case(key))
+            comparison = AgainstReport(plan.earlier.case(key), plan.earlier.items(key))
         own_qwk = settings.of_item(key.item).human_qwk
         return Case(
             key,

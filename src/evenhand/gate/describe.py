@@ -49,6 +49,7 @@ def paper_metrics(sample: Sample) -> dict[str, Any]:
     pair = main_pair(sample.names, sample.students)
     if sample.students.sum() >= SHOWN:
         found |= quality(sample.tables.sum(0), sample.levels)
+        found["qwk"] = sample.qwk(sample.counts.sum(0))
     if pair:
         found |= disparity(sample.tables[pair[0]], sample.tables[pair[1]], sample.levels)
     return {"metrics": found, "msg_groups": pair and [sample.names[group] for group in pair]}
@@ -64,6 +65,7 @@ def by_group(sample: Sample) -> dict[str, Any]:
         cells = np.argwhere(table)
         counts = np.column_stack([cells, table[table > 0].astype(int)])
         found[sample.names[code]] = quality(table, sample.levels) | {
+            "qwk": sample.qwk(sample.counts[code]),
             "tpr": tpr,
             "fpr": fpr,
             "counts": counts,

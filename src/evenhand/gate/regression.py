@@ -1,6 +1,6 @@
 """`--compare-with`: has a gap grown, or agreement dropped, by more than tolerance and chance?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -194,6 +194,7 @@ class AgainstReport:
     """The same case in an earlier report. Its counts do not say which response got which score."""
 
     old: Mapping[str, Any] | None
+    old_items: Sequence[Mapping[str, Any]] = ()  # the cases that a pooled one is made of
 
     def __call__(self, case: Case) -> list[Finding]:
         old = self.old or {"groups": {}, "untested": [], "tables": {}}
@@ -245,5 +246,29 @@ class AgainstReport:
         qwks = [Agreement(counts.sum(0), levels, unit).qwk for counts in (was, now)]
         widths = [np.ptp(q.interval(0.05, effect)) for q, effect in zip(qwks, effects, strict=True)]
         qwk = (qwks[0].value, qwks[1].value, float(np.hypot(*widths)) / 2 / CLEARLY)
+        if self.old_items or len(sample.unit) > 1:
+            (then, then_se), current = self._pooled_qwk(old), sample.agreement.qwk
+            inflation = sample.design_effect(current.influence[sample.cells])
+            now_se = np.ptp(current.interval(0.05, inflation)) / 2 / CLEARLY
+            qwk = (then, current.value, float(np.hypot(then_se, now_se)))
         words = Words(case.key.by, band_names(levels, case.scale), None)
         return Change(contrasts, words, before, after, change, qwk)
+
+    def _pooled_qwk(self, old: Mapping[str, Any]) -> tuple[float, float]:
+        """The earlier QWK within items, and its standard error. A pooled table has lost them."""
+        for audit in old["audits"]:
+            for check in (audit, *audit["also"]) if audit["name"] == "agreement" else ():
+                if check["measure"] == "qwk" and check.get("interval"):
+                    half = check["estimate"] - check["interval"][0]
+                    return check["estimate"], half / critical(1 - check["confidence"])
+        levels = np.array(old["levels"])
+        tables = np.zeros((len(self.old_items), len(levels), len(levels)))
+        for table, item in zip(tables, self.old_items, strict=True):
+            at = np.searchsorted(levels, item["levels"])
+            for group in item["tables"].values():
+                human, machine, number = np.array(group["counts"]).T
+                table[at[human], at[machine]] += number
+        if not tables.any():
+            return np.nan, np.nan
+        found = Agreement(tables, levels, units(tables.sum(2), levels)).qwk
+        return found.value, np.ptp(found.interval(0.05, old["design_effect"])) / 2 / CLEARLY

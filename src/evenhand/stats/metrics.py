@@ -38,6 +38,15 @@ def qwk(table: Floats, levels: Floats) -> Floats:
     return 1 - ratio(_per_response(table, squares), _per_response(chance(table), squares))
 
 
+def pooled_qwk(tables: Floats, values: Floats) -> Floats:
+    """One QWK for a table of each item, where `values` is what each level is worth on each item."""
+    human, machine, n = tables.sum(2), tables.sum(1), tables.sum()
+    error = (tables * (values[:, :, None] - values[:, None, :]) ** 2).sum()
+    first, second = (human * values).sum(), (machine * values).sum()
+    by_chance = ((human + machine) * values**2).sum() - 2 * ratio(first * second, n)
+    return 1 - ratio(error, by_chance * (by_chance > 1e-9))
+
+
 def human_msg(first: Floats, second: Floats, levels: Floats) -> Floats:
     """The first group's mean human score minus the second's."""
     return _per_response(first, levels[:, None]) - _per_response(second, levels[:, None])

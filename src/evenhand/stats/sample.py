@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, distinct, ratio, tabulate
 from ..bounds import within
+from . import metrics
 from .agreement import Agreement, units
 from .measures import Measures
 
@@ -102,6 +103,23 @@ class Sample:
     def unit(self) -> Floats:
         """One over each item's human SD."""
         return units(self.counts.sum((0, 3)), self.levels)
+
+    @cached_property
+    def item_scale(self) -> tuple[Floats, Floats]:
+        """Each item's origin and unit, so that items can be pooled for agreement.
+
+        Scores are measured from their item's mean human score, in its human SDs. A scorer then
+        gets no credit for knowing which items are hard. A lone item keeps its own points.
+        """
+        human = self.counts.sum((0, 3))
+        if len(human) == 1:
+            return np.zeros(1), np.ones(1)
+        return human @ self.levels / human.sum(1), np.nan_to_num(self.unit, nan=1)
+
+    def qwk(self, counts: Floats) -> Floats:
+        """The QWK within items of some of the responses, counted by item × human × machine."""
+        origin, unit = self.item_scale
+        return metrics.pooled_qwk(counts, (self.levels - origin[:, None]) * unit[:, None])
 
     @cached_property
     def agreement(self) -> Agreement:

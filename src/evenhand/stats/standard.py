@@ -62,8 +62,9 @@ def _compress(*columns: Any) -> tuple[Ints, Floats]:
     return rows, np.bincount(codes).astype(float)
 
 
-def _discrete(table: Floats, levels: Floats) -> dict[str, float]:
-    exact, by_chance = metrics.accuracy(table), metrics.accuracy(metrics.chance(table))
+def _discrete(by_item: Floats, levels: Floats) -> dict[str, float]:
+    table = by_item.sum(0)
+    exact, by_chance = metrics.accuracy(table), metrics.accuracy(metrics.chance(by_item).sum(0))
     near = np.abs(levels[:, None] - levels) <= max(step_of(levels), 1)
     return {
         "exact_agreement": float(exact),
@@ -99,15 +100,19 @@ def _regression(y: Floats, weight: Floats, group: Ints, level: Ints) -> dict[str
     return {"r2": float(gain), "p_value": f_test(explained, before - explained, df).p_value}
 
 
-def _raters(pairs: Pairs, raters: Floats, overall: dict[str, float]) -> dict[str, Any]:
+def _raters(
+    sample: Sample, rows: Ints, pairs: Pairs, raters: Floats, overall: dict[str, float]
+) -> dict[str, Any]:
+    assert sample.raters is not None
     twice = ~np.isnan(raters[:, 0])
     ratings = np.column_stack([pairs.human, raters])
     found: dict[str, Any] = {"prmse": prmse(ratings, pairs.machine, pairs.weight)}
     if pairs.weight[twice].sum() >= SHOWN:
         humans = Pairs(pairs.human, raters[:, 0], pairs.weight).take(twice)
-        levels = np.union1d(humans.human, humans.machine)
-        codes = tuple(np.searchsorted(levels, s) for s in (humans.human, humans.machine))
-        table = tabulate(codes, (len(levels),) * 2, humans.weight)
+        points = sample.human[rows[twice]], sample.raters[rows[twice], 0]
+        levels = np.union1d(*points)
+        codes = (sample.cells[0][rows[twice]], *(np.searchsorted(levels, s) for s in points))
+        table = tabulate(codes, (len(sample.unit), len(levels), len(levels)), humans.weight)
         found["human_human"] = between = humans.summary() | _discrete(table, levels)
         # Neither rater is the standard, so RSMTool divides by their pooled SD.
         pooled = np.hypot(humans.sd(humans.human), humans.sd(humans.machine)) / np.sqrt(2)
@@ -119,9 +124,11 @@ def _raters(pairs: Pairs, raters: Floats, overall: dict[str, float]) -> dict[str
 def standard_metrics(sample: Sample) -> dict[str, Any]:
     """All of them, for a scored sample. A group of under 10 students is left out of `groups`."""
     raters = [] if sample.raters is None else list(sample.raters.T)
-    rows, weight = _compress(sample.group, sample.human, sample.raw, *raters)
+    rows, weight = _compress(sample.group, sample.cells[0], sample.human, sample.raw, *raters)
     pairs, group = Pairs(sample.human[rows], sample.raw[rows], weight), sample.group[rows]
-    overall = pairs.summary() | _discrete(sample.tables.sum(0), sample.levels)
+    origin, unit = (each[sample.cells[0][rows]] for each in sample.item_scale)
+    within = Pairs((pairs.human - origin) * unit, (pairs.machine - origin) * unit, weight)
+    overall = within.summary() | _discrete(sample.counts.sum(0), sample.levels)
     z_machine, z_human = (
         ratio(pairs.centred(scores), pairs.sd(scores)) for scores in (pairs.machine, pairs.human)
     )
@@ -129,12 +136,16 @@ def standard_metrics(sample: Sample) -> dict[str, Any]:
     for code in np.flatnonzero(sample.students >= SHOWN):
         own = pairs.take(group == code)
         dsm = own.mean((z_machine - z_human)[group == code])
-        groups[sample.names[code]] = own.summary() | {"dsm": dsm}
+        agreement = within.take(group == code).summary()
+        groups[sample.names[code]] = agreement | {"smd": own.summary()["smd"], "dsm": dsm}
     error, no_levels = pairs.machine - pairs.human, np.zeros(len(rows), int)
     regressions = {
         "overall_score_accuracy": _regression(error**2, weight, group, no_levels),
         "overall_score_difference": _regression(error, weight, group, no_levels),
         "conditional_score_difference": _regression(error, weight, group, sample.cells[1][rows]),
     }
-    more = {} if sample.raters is None else _raters(pairs, sample.raters[rows], overall)
+    more = {}
+    if sample.raters is not None:
+        ratings = (sample.raters[rows] - origin[:, None]) * unit[:, None]
+        more = _raters(sample, rows, within, ratings, overall)
     return overall | {"groups": groups} | regressions | more
