@@ -4,7 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-TRAINING = ["bert:1", "fast:3", "tuned:3", "default:1:1"]
 BENCHMARKS = {
     "verdicts": [["verdicts.py"], ["regressions.py"]],
     "claims": [["claims.py"]],
@@ -12,7 +11,7 @@ BENCHMARKS = {
     "scale": [["scale.py"]],
     "study": [["study.py"]],
     "serving": [["serving.py"]],
-    "training": [["training.py", data, method] for data in ("demo", "cefr") for method in TRAINING],
+    "training": [["training.py", "demo"]],
     "scorers": [["scorers_table.py"]],
 }
 

@@ -14,8 +14,9 @@ import torch
 import transformers
 from common import EVENHAND, measure, row
 from evenhand.scorers.checkpoints import Checkpoint, Shipped
+from evenhand.scorers.neural import loading
 from evenhand.scorers.options import Pretrained
-from training import MODEL, answers
+from training import MODEL, RUNS, answers
 
 from evenhand.scale import Scale
 from evenhand.scoring import Corpus, Task
@@ -24,11 +25,15 @@ LATENCY = 0.2
 
 
 def timed(score: Callable[[list[str]], list[int]], texts: list[str]) -> tuple[float, list[int]]:
-    """Seconds and scores, once the model is loaded and warm."""
+    """The median seconds, and the scores, once the model is loaded and warm."""
     score(texts[:4])
-    started = time.perf_counter()
-    scores = score(texts)
-    return time.perf_counter() - started, scores
+    times = []
+    for _ in range(RUNS):
+        loading.tokenize.cache_clear()
+        started = time.perf_counter()
+        scores = score(texts)
+        times.append(time.perf_counter() - started)
+    return float(np.median(times)), scores
 
 
 def against_pipeline(name: str, folder: str) -> None:

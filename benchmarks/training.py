@@ -1,15 +1,16 @@
-"""Cross-fitting `bert` against transformers' `Trainer`, on the same model, folds and epochs.
+"""Fine-tuning BERT-base with `bert` against transformers' `Trainer`, like for like.
 
-    python benchmarks/training.py demo|cefr METHOD[:SEEDS[:FOLDS]] ...
+    python benchmarks/training.py demo|cefr [METHOD ...]
 
-Each side's time includes loading the model, tokenising, choosing the epoch on a fifth of the
-training fold, and scoring the test fold.
+Each run trains on two thirds of one item, and all methods take turns under three seeds. A time
+includes loading the model, tokenising, choosing the epoch on a fifth of the training rows, and
+scoring the test rows.
 """
 
-import resource
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ import torch
 import transformers
 from common import corpus, row
 from evenhand.scorers.checkpoints import Checkpoint, FineTuned
-from evenhand.scorers.neural import training, tuned
+from evenhand.scorers.neural import loading, training, tuned
 from evenhand.scorers.options import Tuning
 from sklearn.metrics import cohen_kappa_score
 from sklearn.model_selection import StratifiedKFold
@@ -26,7 +27,7 @@ from evenhand import demo
 from evenhand.scale import Scale
 from evenhand.scoring import Corpus, Task
 
-MODEL, EPOCHS = "google-bert/bert-base-uncased", 3
+MODEL, EPOCHS, RUNS = "google-bert/bert-base-uncased", 3, 3
 
 
 def answers(name: str) -> tuple[list[str], np.ndarray]:
@@ -38,12 +39,18 @@ def answers(name: str) -> tuple[list[str], np.ndarray]:
     return list(data.text), data.human.astype(int).to_numpy()
 
 
-def with_trainer(task: Task, fast: bool) -> np.ndarray:
-    """`Trainer` at its defaults or, if `fast`, in bfloat16 with batches grouped by length."""
+def with_trainer(task: Task, fast: bool, frozen: int = 0) -> np.ndarray:
+    """`Trainer` at its defaults or, if `fast`, with what `bert` does that it has a setting for.
+
+    That is batches grouped by length, no dropout on the attention weights, bfloat16 where the
+    hardware has it, and the same frozen layers and learning rate.
+    """
     transformers.set_seed(task.seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
     kind = transformers.AutoModelForSequenceClassification
-    model = kind.from_pretrained(MODEL, num_labels=len(task.scale.levels))
+    dropout = {"attention_probs_dropout_prob": 0.0} if fast else {}
+    model = kind.from_pretrained(MODEL, num_labels=len(task.scale.levels), **dropout)
+    tuned._freeze(model, Tuning(frozen_layers=frozen))
 
     def dataset(rows: np.ndarray, scores: np.ndarray) -> list[dict]:
         encoded = tokenizer(task.corpus[rows], truncation=True)["input_ids"]
@@ -51,12 +58,14 @@ def with_trainer(task: Task, fast: bool) -> np.ndarray:
 
     parts = training.split(task, np.random.default_rng(task.seed))
     learn, held = (dataset(task.train[part], task.scores[part]) for part in parts)
-    tuning = {"bf16": True, "train_sampling_strategy": "group_by_length"} if fast else {}
+    bf16 = loading.fast_precision(loading.best_device()) == torch.bfloat16
+    tuning = {"bf16": bf16, "train_sampling_strategy": "group_by_length"} if fast else {}
     with tempfile.TemporaryDirectory() as folder:
         arguments = transformers.TrainingArguments(
             folder,
             num_train_epochs=EPOCHS,
             per_device_train_batch_size=Tuning().batch_size,
+            learning_rate=5e-5 * (1 + bool(frozen)),
             eval_strategy="epoch",
             save_strategy="best",
             save_only_model=True,
@@ -79,43 +88,43 @@ def with_trainer(task: Task, fast: bool) -> np.ndarray:
     return logits.argmax(1)[np.argsort(order)]
 
 
-def with_evenhand(task: Task, fast: bool) -> np.ndarray:
+def with_evenhand(task: Task, frozen: int) -> np.ndarray:
     """The `bert` scorer."""
-    scorer = FineTuned(Checkpoint.find(MODEL), False, Tuning(epochs=EPOCHS, fast=fast))
+    scorer = FineTuned(Checkpoint.find(MODEL), False, Tuning(epochs=EPOCHS, frozen_layers=frozen))
     return scorer.score(task).values.astype(int)
 
 
 METHODS = {
-    "bert": (with_evenhand, False),
-    "fast": (with_evenhand, True),
-    "default": (with_trainer, False),
-    "tuned": (with_trainer, True),
+    "bert": partial(with_evenhand, frozen=0),
+    "tuned": partial(with_trainer, fast=True),
+    "default": partial(with_trainer, fast=False),
+    "fast": partial(with_evenhand, frozen=6),
+    "tuned-frozen": partial(with_trainer, fast=True, frozen=6),
 }
 
 
-def main(name: str, method: str, seeds: str = "1", folds: str = "3") -> None:
-    """Print the time and the QWK of each seed."""
+def main(name: str, *methods: str) -> None:
+    """Print each method's median time and QWK."""
     texts, scores = answers(name)
     shared, scale = Corpus(tuple(texts), len(texts)), Scale.declare(f"0:{scores.max()}")
-    run, fast = METHODS[method]
-    for seed in range(int(seeds)):
-        tuned._below.cache_clear()
-        cuts = list(StratifiedKFold(3, shuffle=True, random_state=seed).split(texts, scores))
-        given, earned, times = [], [], []
-        for train, test in cuts[: int(folds)]:
-            task = Task(
-                shared, None, scale, seed, (test,), train, scores[train] * 1.0, train * 0 + 1.0
-            )
+    found = {method: [] for method in methods or METHODS}
+    for seed in range(RUNS):
+        train, test = next(StratifiedKFold(3, shuffle=True, random_state=seed).split(texts, scores))
+        task = Task(shared, None, scale, seed, (test,), train, scores[train] * 1.0, train * 0 + 1.0)
+        for method, runs in found.items():
+            tuned._below.cache_clear()
+            loading.tokenize.cache_clear()
             started = time.perf_counter()
-            given += list(run(task, fast))
-            times.append(time.perf_counter() - started)
-            earned += list(scores[test])
-        qwk = cohen_kappa_score(earned, given, labels=range(scores.max() + 1), weights="quadratic")
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        each = " + ".join(f"{seconds:.0f}" for seconds in times)
-        row(name, method, seed, f"{each} = {sum(times):.0f} s", f"QWK {qwk:.3f}", f"{peak:.1f} GB")
+            given = METHODS[method](task)
+            seconds = time.perf_counter() - started
+            levels = range(scores.max() + 1)
+            qwk = cohen_kappa_score(scores[test], given, labels=levels, weights="quadratic")
+            runs.append((seconds, qwk))
+            print(f"{method}, seed {seed}: {seconds:.0f} s, QWK {qwk:.3f}", file=sys.stderr)
+    for method, runs in found.items():
+        seconds, qwk = np.median(runs, axis=0)
+        row(name, method, f"{seconds:.0f} s", f"QWK {qwk:.3f}")
 
 
 if __name__ == "__main__":
-    for given in sys.argv[2:]:
-        main(sys.argv[1], *given.split(":"))
+    main(*sys.argv[1:])
