@@ -1,10 +1,8 @@
-"""Switches the plugin on. In this repository alone, a run that names no data gets the demo's."""
+"""In this repository alone, a run of the audits that names no data gets the demo's."""
 
 import pytest
 
-from evenhand.session import DEMO_BY_DEFAULT
-
-pytest_plugins = ["evenhand.plugin"]
+from evenhand.plugin.state import DEMO_BY_DEFAULT
 
 
 def pytest_configure(config: pytest.Config) -> None:

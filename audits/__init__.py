@@ -1,1 +1,5 @@
-"""The audits of a scorer. `test_NAME` runs once for each case that has the audit NAME."""
+"""The audits of a scorer. Each test names its audit and that audit's limits.
+
+Change a limit here, or in `[limits]` of evenhand.toml, which takes precedence. A test whose audit
+is in none of the run's policies is deselected.
+"""

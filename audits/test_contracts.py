@@ -1,14 +1,8 @@
 """The data is what the audits take it for. These run first, and no audit runs if one fails."""
 
-from evenhand.requiring import Require
-from evenhand.responses import Contract
+from evenhand.testing import Contract, require
 
 
-def test_file(contract: Contract, require: Require) -> None:
-    """The columns are there, ids are unique, scores are on the scale, and groups have labels."""
-    require(contract)
-
-
-def test_splits(contract: Contract, require: Require) -> None:
-    """No student is in both train and test, and every response is tested exactly once."""
+def test_contract(contract: Contract) -> None:
+    """The file, its splits and any suite of your own meet their Great Expectations."""
     require(contract)

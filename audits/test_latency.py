@@ -1,21 +1,10 @@
-"""Speed: a loaded scorer does at least `min_responses_per_second`, if the config sets that."""
+"""Speed: a loaded scorer is quick enough for production."""
 
-from collections.abc import Callable
-
-import pytest
-
-from evenhand.gate.latency import latency
-from evenhand.requiring import Require
-from evenhand.run import Run
-from evenhand.scoring import Candidate
+from evenhand.gate import Latency
+from evenhand.testing import Finding, audit, require
 
 
-def test_latency(
-    scorer: Candidate, audit_run: Run, request: pytest.FixtureRequest, require: Require
-) -> None:
-    """Neither xdist nor --benchmark-skip, which both switch pytest-benchmark off, skips this."""
-
-    def benchmark(score: Callable[[], None]) -> None:
-        request.getfixturevalue("benchmark").pedantic(score, rounds=3)
-
-    require(latency(audit_run.responses_per_second(scorer, benchmark), scorer.min_rate))
+@audit(Latency())
+def test_latency(finding: Finding) -> None:
+    """It scores at least `min_responses_per_second`, if the config sets that for the scorer."""
+    require(finding)

@@ -1,31 +1,40 @@
 """With --compare-with: the scorer is no worse than the one before it."""
 
-from evenhand.gate.case import Case
-from evenhand.requiring import Require
-from evenhand.run import Run
-from evenhand.scoring import Candidate
+from evenhand.gate import (
+    AccuracyGapRegression,
+    AgreementRegression,
+    EqualizedOddsRegression,
+    ScoreShiftRegression,
+    StillAudited,
+)
+from evenhand.testing import Finding, audit, require
 
 
-def test_score_shift_regression(case: Case, require: Require) -> None:
-    """No group has lost points against another, unless that shrinks a clear old gap."""
-    require(case.audit("score_shift_regression"))
+@audit(ScoreShiftRegression(tolerance=0.05))
+def test_score_shift_regression(finding: Finding) -> None:
+    """No group has lost human SDs against another, unless that shrinks a clear old gap."""
+    require(finding)
 
 
-def test_accuracy_gap_regression(case: Case, require: Require) -> None:
+@audit(AccuracyGapRegression(tolerance=0.03))
+def test_accuracy_gap_regression(finding: Finding) -> None:
     """No group has lost accuracy against another."""
-    require(case.audit("accuracy_gap_regression"))
+    require(finding)
 
 
-def test_equalized_odds_regression(case: Case, require: Require) -> None:
+@audit(EqualizedOddsRegression(tolerance=0.05))
+def test_equalized_odds_regression(finding: Finding) -> None:
     """No gap in the odds of a score has grown."""
-    require(case.audit("equalized_odds_regression"))
+    require(finding)
 
 
-def test_agreement_regression(case: Case, require: Require) -> None:
-    """Agreement with the humans has not dropped."""
-    require(case.audit("agreement_regression"))
+@audit(AgreementRegression(tolerance=0.02))
+def test_agreement_regression(finding: Finding) -> None:
+    """QWK has not dropped."""
+    require(finding)
 
 
-def test_still_audited(scorer: Candidate, audit_run: Run, require: Require) -> None:
+@audit(StillAudited())
+def test_still_audited(finding: Finding) -> None:
     """Every item and attribute of the earlier report is still there."""
-    require(audit_run.still_audited(scorer.name))
+    require(finding)

@@ -4,27 +4,23 @@ These are findings. A difference is an xfail, and fails no build, except that un
 the mixed model's own two t-tests gate.
 """
 
-import pytest
-
-from evenhand.requiring import Require
-from evenhand.study.study import Study
-
-QUESTIONS = ["bias", "disparity", "fairness"]
+from evenhand.gate import MixAtEqualSize, MixedModel, TrainingSetsAgree
+from evenhand.testing import Finding, audit, require
 
 
-@pytest.mark.parametrize("question", QUESTIONS[:2])
-def test_mixed_model(study: Study, question: str, require: Require) -> None:
+@audit(MixedModel(p=0.05))
+def test_mixed_model(finding: Finding) -> None:
     """Trained on everyone, it is as accurate for both groups, and keeps the humans' MSG."""
-    require(study.mixed_model(question))
+    require(finding)
 
 
-@pytest.mark.parametrize("question", QUESTIONS)
-def test_training_sets_agree(study: Study, question: str, require: Require) -> None:
+@audit(TrainingSetsAgree())
+def test_training_sets_agree(finding: Finding) -> None:
     """As in the paper: its ANOVA finds no difference between the mixed and one-group models."""
-    require(study.training_sets(question))
+    require(finding)
 
 
-@pytest.mark.parametrize("question", QUESTIONS)
-def test_mix_at_equal_size(study: Study, question: str, require: Require) -> None:
+@audit(MixAtEqualSize())
+def test_mix_at_equal_size(finding: Finding) -> None:
     """With size and scores held equal, training on one group alone changes nothing."""
-    require(study.mix(question))
+    require(finding)

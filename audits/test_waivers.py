@@ -1,10 +1,10 @@
 """A known failure is let through only until its waiver expires."""
 
-from evenhand.gate.waivers import in_date
-from evenhand.requiring import Require
-from evenhand.settings import Waiver
+from evenhand.gate import WaiverInDate
+from evenhand.testing import Finding, audit, require
 
 
-def test_waiver(waiver: Waiver, require: Require) -> None:
+@audit(WaiverInDate())
+def test_waiver(finding: Finding) -> None:
     """The waiver has not expired."""
-    require(in_date(waiver))
+    require(finding)

@@ -9,15 +9,13 @@ they share no scoring keywords.
 import io
 import sys
 import tempfile
-from pathlib import Path
+from contextlib import redirect_stderr
 
 import numpy as np
 import pandas as pd
 from common import row
 
-from evenhand.plan import Plan
-from evenhand.run import Run
-from evenhand.settings import Settings
+import evenhand
 
 SHARES = {"male": [0.16, 0.30, 0.36, 0.18], "female": [0.06, 0.19, 0.41, 0.34]}
 
@@ -41,14 +39,11 @@ def responses(seed: int, apart: bool, sizes: tuple[int, int] = (380, 650)) -> pd
 
 def claims_an_effect(data: pd.DataFrame, seed: int, seeds: int = 5) -> bool:
     """Run the study, without the sweep's inner points, on which no claim rests."""
-    with tempfile.TemporaryDirectory() as folder:
-        data.to_csv(path := Path(folder) / "data.csv", index=False)
-        given = {"data": path, "scorer": "ngram", "study": True, "seed": seed, "cache_dir": folder}
-        settings = Settings.of(
-            given | {"experiment": {"seeds": seeds, "shares": []}}, "The settings"
-        )
-        report = Run(Plan(settings), stream=io.StringIO()).study("ngram").report
-    return any(answer["answer"] == "Yes" for answer in report["answers"].values())
+    with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()):
+        design = {"seeds": seeds, "shares": []}
+        given = {"scorer": "ngram", "study": True, "seed": seed, "cache_dir": folder}
+        (study,) = evenhand.evaluate(data, experiment=design, **given).studies
+    return any(answer.answer == "Yes" for answer in study.answers.values())
 
 
 if __name__ == "__main__":

@@ -7,17 +7,20 @@ import verdicts
 from common import row
 
 import evenhand
-from evenhand.gate.regression import AgainstReport, AgainstScorer
+from evenhand.config.settings import Settings
+from evenhand.data_contracts.arrays import from_arrays
+from evenhand.engine.plan import InMemory, Plan
+from evenhand.engine.run import Run
 
 
 def regresses(data: verdicts.Data, old: np.ndarray, through_report: bool = False) -> bool:
-    """Whether any regression audit fails."""
-    (case,) = evenhand.audit(**data).cases
-    comparison = AgainstScorer(old * 1.0)
-    if through_report:
-        comparison = AgainstReport(evenhand.audit(**data | {"machine": old}).to_dict()["cases"][0])
-    findings = replace(case, comparison=comparison).findings
-    return any(f.verdict == "fail" for f in findings if f.policy == "compare")
+    """Whether any regression audit fails. The contracts, which take longest, are left out."""
+    responses = from_arrays(data, "gender", None)
+    responses = replace(responses, machine={**responses.machine, "old": old * 1.0})
+    earlier = evenhand.audit(**data | {"machine": old}) if through_report else None
+    plan = Plan(Settings(compare_with="scores:old"), InMemory(responses=responses, earlier=earlier))
+    (case,) = Run(plan).complete().report().cases
+    return any(f.verdict == "fail" for f in case.audits if f.policy == "compare")
 
 
 def rates(runs: int) -> np.ndarray:

@@ -14,7 +14,7 @@ import verdicts
 from common import EVENHAND, corpus, measure, resampled, row
 
 import evenhand
-from evenhand import demo
+from evenhand.data import demo
 
 AUDIT = [*EVENHAND, "audit"]
 

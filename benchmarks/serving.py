@@ -13,13 +13,14 @@ import pandas as pd
 import torch
 import transformers
 from common import EVENHAND, measure, row
-from evenhand.scorers.checkpoints import Checkpoint, Shipped
-from evenhand.scorers.neural import loading
-from evenhand.scorers.options import Pretrained
 from training import MODEL, RUNS, answers
 
-from evenhand.scale import Scale
-from evenhand.scoring import Corpus, Task
+from evenhand.data.scale import Scale
+from evenhand.scorers.checkpoints import Checkpoint
+from evenhand.scorers.neural import loading
+from evenhand.scorers.options import Pretrained
+from evenhand.scorers.pretrained import Shipped
+from evenhand.scorers.protocol import Corpus, Task
 
 LATENCY = 0.2
 

@@ -9,14 +9,14 @@ from typing import Any
 import pandas as pd
 from common import EVENHAND, corpus, measure, row
 from distributed import LocalCluster
-from evenhand.scorers.ngrams import TOKEN
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import Normalizer
 
-from evenhand.plan import Plan
-from evenhand.settings import Settings
+from evenhand.config.settings import Settings
+from evenhand.engine.plan import Plan
+from evenhand.scorers.ngrams import TOKEN
 
 ESSAYS = corpus("ELLIPSE_Final_github_test.csv")
 TRAITS = ["Cohesion", "Syntax", "Vocabulary", "Phraseology", "Grammar", "Conventions"]

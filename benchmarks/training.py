@@ -2,9 +2,9 @@
 
     python benchmarks/training.py demo|cefr [METHOD ...]
 
-Each run trains on two thirds of one item, and all methods take turns under three seeds. A time
-includes loading the model, tokenising, choosing the epoch on a fifth of the training rows, and
-scoring the test rows.
+Each run trains on a third of one item and tests on a sixth, and all methods take turns under three
+seeds. A time includes loading the model, tokenising, choosing the epoch on a fifth of the training
+rows, and scoring the test rows.
 """
 
 import sys
@@ -17,15 +17,16 @@ import pandas as pd
 import torch
 import transformers
 from common import corpus, row
-from evenhand.scorers.checkpoints import Checkpoint, FineTuned
-from evenhand.scorers.neural import loading, training, tuned
-from evenhand.scorers.options import Tuning
 from sklearn.metrics import cohen_kappa_score
 from sklearn.model_selection import StratifiedKFold
 
-from evenhand import demo
-from evenhand.scale import Scale
-from evenhand.scoring import Corpus, Task
+from evenhand.data import demo
+from evenhand.data.scale import Scale
+from evenhand.scorers.checkpoints import Checkpoint
+from evenhand.scorers.neural import loading, training, tuned
+from evenhand.scorers.options import Tuning
+from evenhand.scorers.pretrained import FineTuned
+from evenhand.scorers.protocol import Corpus, Task
 
 MODEL, EPOCHS, RUNS = "google-bert/bert-base-uncased", 3, 3
 
@@ -39,8 +40,8 @@ def answers(name: str) -> tuple[list[str], np.ndarray]:
     return list(data.text), data.human.astype(int).to_numpy()
 
 
-def with_trainer(task: Task, fast: bool, frozen: int = 0) -> np.ndarray:
-    """`Trainer` at its defaults or, if `fast`, with what `bert` does that it has a setting for.
+def with_trainer(task: Task, frozen: int) -> np.ndarray:
+    """`Trainer`, with all `bert` does that it has a setting for.
 
     That is batches grouped by length, no dropout on the attention weights, bfloat16 where the
     hardware has it, and the same frozen layers and learning rate.
@@ -48,8 +49,9 @@ def with_trainer(task: Task, fast: bool, frozen: int = 0) -> np.ndarray:
     transformers.set_seed(task.seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
     kind = transformers.AutoModelForSequenceClassification
-    dropout = {"attention_probs_dropout_prob": 0.0} if fast else {}
-    model = kind.from_pretrained(MODEL, num_labels=len(task.scale.levels), **dropout)
+    model = kind.from_pretrained(
+        MODEL, num_labels=len(task.scale.levels), attention_probs_dropout_prob=0.0
+    )
     tuned._freeze(model, Tuning(frozen_layers=frozen))
 
     def dataset(rows: np.ndarray, scores: np.ndarray) -> list[dict]:
@@ -59,7 +61,6 @@ def with_trainer(task: Task, fast: bool, frozen: int = 0) -> np.ndarray:
     parts = training.split(task, np.random.default_rng(task.seed))
     learn, held = (dataset(task.train[part], task.scores[part]) for part in parts)
     bf16 = loading.fast_precision(loading.best_device()) == torch.bfloat16
-    tuning = {"bf16": bf16, "train_sampling_strategy": "group_by_length"} if fast else {}
     with tempfile.TemporaryDirectory() as folder:
         arguments = transformers.TrainingArguments(
             folder,
@@ -74,7 +75,8 @@ def with_trainer(task: Task, fast: bool, frozen: int = 0) -> np.ndarray:
             use_cpu=not torch.cuda.is_available(),
             seed=task.seed,
             disable_tqdm=True,
-            **tuning,
+            bf16=bf16,
+            train_sampling_strategy="group_by_length",
         )
         trainer = transformers.Trainer(
             model, arguments, train_dataset=learn, eval_dataset=held, processing_class=tokenizer
@@ -82,7 +84,7 @@ def with_trainer(task: Task, fast: bool, frozen: int = 0) -> np.ndarray:
         trainer.remove_callback(transformers.PrinterCallback)
         trainer.train()
         test = dataset(task.rows, 0 * task.rows)
-        order = np.argsort([len(each["input_ids"]) * fast for each in test], kind="stable")
+        order = np.argsort([len(each["input_ids"]) for each in test], kind="stable")
         trainer.args.train_sampling_strategy = "sequential"
         logits = trainer.predict([test[at] for at in order]).predictions
     return logits.argmax(1)[np.argsort(order)]
@@ -96,16 +98,15 @@ def with_evenhand(task: Task, frozen: int) -> np.ndarray:
 
 METHODS = {
     "bert": partial(with_evenhand, frozen=0),
-    "tuned": partial(with_trainer, fast=True),
-    "default": partial(with_trainer, fast=False),
+    "tuned": partial(with_trainer, frozen=0),
     "fast": partial(with_evenhand, frozen=6),
-    "tuned-frozen": partial(with_trainer, fast=True, frozen=6),
+    "tuned-frozen": partial(with_trainer, frozen=6),
 }
 
 
 def main(name: str, *methods: str) -> None:
     """Print each method's median time and QWK."""
-    texts, scores = answers(name)
+    texts, scores = (each[::2] for each in answers(name))
     shared, scale = Corpus(tuple(texts), len(texts)), Scale.declare(f"0:{scores.max()}")
     found = {method: [] for method in methods or METHODS}
     for seed in range(RUNS):

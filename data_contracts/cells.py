@@ -8,18 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.arrays import Bools, Floats, Ints
-from evenhand.errors import InputError
-from evenhand.labels import fold
-from evenhand.scale import Scale, number
+from evenhand.data.arrays import Bools, Floats, Ints
+from evenhand.data.errors import InputError
+from evenhand.data.labels import Labels, fold
+from evenhand.data.scale import Scale, number
 
 from .table import as_labels, encode
 
 SET_ASIDE = "set aside"
-SIDES = {
-    **dict.fromkeys(["train", "training", "dev", "val", "valid", "validation"], 0),
-    **dict.fromkeys(["test", "testing", "eval", "evaluation", "holdout"], 1),
-}
+TRAIN_SIDES = ("train", "training", "dev", "val", "valid", "validation")
+TEST_SIDES = ("test", "testing", "eval", "evaluation", "holdout")
 LONGEST_SCORE = 100  # characters
 
 
@@ -77,10 +75,10 @@ def matches(column: Any, values: Iterable[str]) -> Bools:
     return np.array([fold(name) in wanted for name in labels.names], bool)[labels.codes]
 
 
-def read_sides(column: Any) -> Ints:
-    """0 for training, 1 for test, and -1 for anything else."""
+def read_sides(column: Any) -> Labels:
+    """The side of a split that each cell names, however it is typed."""
     labels = as_labels(column)
-    return np.array([SIDES.get(fold(name), -1) for name in labels.names], np.int8)[labels.codes]
+    return labels.renamed([fold(name) for name in labels.names])
 
 
 def read_covariate(column: Any) -> Any:

@@ -5,6 +5,7 @@ import io
 import json
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,13 +15,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.arrays import Ints
-from evenhand.bounds import within
-from evenhand.errors import EvenhandError, InputError
-from evenhand.files import read_text
-from evenhand.labels import choose, find, tidy
-from evenhand.scale import number
-from evenhand.text import listing
+from evenhand.data.arrays import Ints
+from evenhand.data.bounds import within
+from evenhand.data.errors import EvenhandError, InputError
+from evenhand.data.files import read_text
+from evenhand.data.labels import choose, find, tidy
+from evenhand.data.scale import number
+from evenhand.data.text import listing
 
 HEADER_WITHIN = 50  # rows
 
@@ -234,6 +235,37 @@ READERS: dict[str, Callable[[Request], Sheet]] = {
 }
 
 
+def _frame_column(column: Any) -> Any:
+    """A Series as the text that `to_csv` would write, but for a whole number's ".0"."""
+    if column.dtype.kind in "iuf":
+        values = pa.array(column, from_pandas=True)
+        with suppress(pa.ArrowInvalid):  # so that a long id is not written as 1e+10
+            values = values.cast(pa.int64())
+        return pa.chunked_array([values.cast(pa.string()).fill_null("")])
+    codes, cells = column.factorize()
+    return _cells([*cells.tolist(), None]).take(np.where(codes < 0, len(cells), codes))
+
+
+def read_frame(request: Request, frame: Any) -> Sheet:
+    """Read a DataFrame. Its rows are numbered from 2, as they would be in a file with a header."""
+    if frame.columns.nlevels > 1:
+        raise InputError(f"{request.path} has several rows of column names. Flatten them to one.")
+    within("rows", len(frame), str(request.path))
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(levels) if levels else frame
+
+    def column(index: int) -> Any:
+        try:
+            return _frame_column(frame.iloc[:, index])
+        except (TypeError, ValueError, pa.ArrowException):
+            raise InputError(
+                f"Column {frame.columns[index]!r} cannot be read. Give it one number or one text "
+                "in each cell."
+            ) from None
+
+    return _without_empty_rows(_sheet(request, list(frame.columns), column, 2))
+
+
 def read(request: Request) -> Sheet:
     """Read a file by its extension, without its empty rows."""
     reader = READERS.get(request.path.suffix.lower() or ".csv")
@@ -246,6 +278,10 @@ def read(request: Request) -> Sheet:
     except Exception as error:  # a parser's own message may quote a row
         cause = getattr(error, "strerror", None) or f"it is damaged ({type(error).__name__})"
         raise InputError(f"Cannot read {request.path}: {cause}.") from None
+    return _without_empty_rows(sheet)
+
+
+def _without_empty_rows(sheet: Sheet) -> Sheet:
     filled = np.zeros(len(sheet.row), bool)
     for column in sheet.columns.values():
         if not filled.all():

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from evenhand.errors import InputError
-from evenhand.labels import slug
-from evenhand.scoring import Candidate
-from evenhand.settings import Settings
+from evenhand.config.settings import Settings
+from evenhand.data.errors import InputError
+from evenhand.data.labels import slug
 
 ITEM = "{item}"
 MOST_RATERS = 20
@@ -18,7 +17,9 @@ class Roles:
     """The columns that a run reads. `roles["human"]` is the name of that role's column."""
 
     settings: Settings
-    candidates: Sequence[Candidate]
+    machine: Sequence[str]  # the columns of machine scores
+    reads_text: bool  # whether any scorer needs the answers
+    extra: Sequence[str] = ()  # further columns to read, if they are there
 
     def __post_init__(self) -> None:
         humans = {
@@ -57,11 +58,6 @@ class Roles:
         return [name.replace(ITEM, item) for item in self.item_columns]
 
     @cached_property
-    def machine(self) -> list[str]:
-        """The columns of machine scores."""
-        return list(dict.fromkeys(each.column for each in self.candidates if each.column))
-
-    @cached_property
     def raters(self) -> list[str]:
         """The columns of further human ratings, which a file need not have."""
         return [self[f"human{n}"] for n in range(2, MOST_RATERS + 1)]
@@ -81,11 +77,6 @@ class Roles:
         """The columns that define groups."""
         return list(dict.fromkeys(n.strip() for by in self.settings.by for n in by.split("+")))
 
-    @property
-    def reads_text(self) -> bool:
-        """Whether any scorer needs the answers."""
-        return any(each.scorer for each in self.candidates)
-
     @cached_property
     def needed(self) -> list[str]:
         """The columns that the data must have: those of the audit, and all that the user named."""
@@ -100,4 +91,4 @@ class Roles:
     def wanted(self) -> list[str]:
         """Those, and the ones that are used if they are there."""
         optional = [self[role] for role in ("id", "item", "text", "split", "student")]
-        return list(dict.fromkeys([*self.needed, *optional, *self.scores]))
+        return list(dict.fromkeys([*self.needed, *optional, *self.scores, *self.extra]))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.arrays import Ints
-from evenhand.bounds import within
-from evenhand.errors import InputError
-from evenhand.labels import Labels, fold
-from evenhand.responses import Origin
-from evenhand.text import count
+from evenhand.data.arrays import Ints
+from evenhand.data.bounds import within
+from evenhand.data.errors import InputError
+from evenhand.data.labels import Labels, fold
+from evenhand.data.responses import Origin
+from evenhand.data.text import count
+from evenhand.results.document import Note
 
-from .formats import READERS, Request, Sheet, read
+from .formats import READERS, Request, Sheet, read, read_frame
 from .roles import Roles
 
 SPLIT_WORD = re.compile(r"(?:^|[\W_]+)(train(?:ing)?|dev|valid(?:ation)?|test)(?=$|[\W_])", re.I)
@@ -30,7 +31,7 @@ class Table:
     columns: dict[str, Any]
     origin: Origin
     header: list[str]
-    notes: list[str] = field(default_factory=list)
+    notes: Sequence[Note] = ()
 
     def __len__(self) -> int:
         return len(self.origin.row)
@@ -70,6 +71,12 @@ def _files(paths: Sequence[Path]) -> list[Path]:
             )
         files += inside or [path]
     return list({file.resolve(): file for file in files}.values())
+
+
+def from_frame(frame: Any, roles: Roles) -> Table:
+    """The table in a DataFrame."""
+    sheet = read_frame(Request(Path("The DataFrame"), roles.wanted, roles.scores, None), frame)
+    return Table(sheet.columns, Origin(sheet.row), sheet.header)
 
 
 def stack(paths: Sequence[Path], roles: Roles, sheet_name: str | None) -> Table:
@@ -140,9 +147,12 @@ def join(left: Table, right: Table, roles: Roles) -> Table:
         n: c.take(partner).fill_null("") for n, c in right.columns.items() if n not in left.columns
     }
     spare = len(right) - (len(left) - partner.null_count)
-    note = (
+    message = (
         f"Joined by id: {count(partner.null_count, 'row')} of the data and "
         f"{count(spare, 'row')} of the scores have no partner."
+    )
+    note = Note(
+        name="ids with no partner", message=message, count=partner.null_count + spare, rows=[]
     )
     header = list(dict.fromkeys(left.header + right.header))
     return Table(left.columns | added, left.origin, header, [note])

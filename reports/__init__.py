@@ -1,1 +1,1 @@
-"""The HTML, JSON, Markdown, CSV and terminal reports. All are made from `report.json` alone."""
+"""The HTML, Markdown, CSV and terminal reports. All are made from what `report.json` holds."""

@@ -1,16 +1,15 @@
 """What a test owner needs first: can it ship, why, and what could this much data have shown."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from statistics import median
-from typing import Any
 
-from evenhand.text import count, listing
+from evenhand.data.text import count, listing
+from evenhand.results import Case, Document
 
-Json = Mapping[str, Any]
 SYNTHETIC = "The demo data is synthetic, and shows nothing about real students."
-ORDER = ("fail", "waived", "inconclusive", "pass")  # worst first
 TITLES = {
     "pass": "PASS: this scorer can ship, as far as this data shows",
     "fail": "FAIL: do not ship this scorer",
@@ -27,22 +26,16 @@ class Reason:
     anchor: str
 
 
-def label(case: Json, several_scorers: bool = True) -> str:
+def label(case: Case, several_scorers: bool = True) -> str:
     """A case's name, in words."""
-    trained = case["training"] not in (None, "mixed") and f"{case['training']} training set"
+    trained = case.training not in (None, "mixed") and f"{case.training} training set"
     parts = (
-        case["item"] or "all items",
-        several_scorers and case["scorer"],
+        case.item or "all items",
+        several_scorers and case.scorer,
         trained,
-        f"by {case['by']}",
+        f"by {case.by}",
     )
     return ", ".join(part for part in parts if part)
-
-
-def standing(case: Json) -> str:
-    """A case's verdict, but `waived` where it passes only by a waiver."""
-    waived = case["verdict"] == "pass" and any(audit["waiver"] for audit in case["audits"])
-    return "waived" if waived else str(case["verdict"])
 
 
 def spaced(name: str) -> str:
@@ -54,42 +47,40 @@ def spaced(name: str) -> str:
 class Headline:
     """The same few lines head the terminal summary, the Markdown and the page."""
 
-    report: Json
+    report: Document
 
-    @property
-    def gated(self) -> list[Json]:
+    @cached_property
+    def gated(self) -> list[Case]:
         """The cases that decide the run, pooled ones first."""
-        cases = (case for case in self.report["cases"] if case["gated"])
-        return sorted(cases, key=lambda case: case["item"] is not None)
+        cases = (case for case in self.report.cases if case.gated)
+        return sorted(cases, key=lambda case: case.item is not None)
 
     @property
     def title(self) -> str:
         """The verdict."""
         report = self.report
-        if report["verdict"] == "fail" and not report["cases"]:
+        if report.verdict == "fail" and not report.cases:
             return "FAIL: the scorer could not be audited"
-        if report["verdict"] == "pass" and report["partial"]:
+        if report.verdict == "pass" and report.partial:
             return "PASS: for the audits that were selected"
-        if report["verdict"] == "pass" and "waived" in map(standing, self.gated):
+        if report.verdict == "pass" and "waived" in (c.outcome for c in self.gated):
             return "PASS: but only because known failures are waived"
-        if len(report["scorers"]) > 1:
-            failed = dict.fromkeys(c["scorer"] for c in self.gated if c["verdict"] == "fail")
-            return TITLES[report["verdict"]].replace(
+        if len(report.scorers) > 1:
+            failed = dict.fromkeys(c.scorer for c in self.gated if c.verdict == "fail")
+            return TITLES[report.verdict].replace(
                 "this scorer", listing(list(failed)) or "each scorer"
             )
-        return TITLES[report["verdict"]]
+        return TITLES[report.verdict]
 
     def _audits(self, verdict: str, waived: bool) -> Iterator[Reason]:
-        several = len(self.report["scorers"]) > 1
+        several = len(self.report.scorers) > 1
         for case in self.gated:
-            found = [
-                a for a in case["audits"] if a["verdict"] == verdict and bool(a["waiver"]) == waived
-            ]
+            found = [a for a in case.audits if a.verdict == verdict and bool(a.waiver) == waived]
             # A shift in points is the easiest to understand, and a regression the most urgent.
-            found.sort(key=lambda a: (a["policy"] != "compare", "score_shift" not in a["name"]))
-            for audit in found if case["verdict"] == verdict or waived else []:
+            found.sort(key=lambda a: (a.policy != "compare", "score_shift" not in a.name))
+            for audit in found if case.verdict == verdict or waived else []:
                 yield Reason(
-                    f"{label(case, several)}: {spaced(audit['name'])}", audit["message"], case["id"]
+                    f"{label(case, several)}: {spaced(audit.name)}", audit.message, case.id
                 )
 
     @property
@@ -97,17 +88,15 @@ class Headline:
         """What failed or, if nothing passed, what is missing. The cases take turns."""
         report = self.report
         found = [
-            Reason("data contract", c["message"], "data")
-            for c in report["contracts"]
-            if not c["passed"]
+            Reason("data contract", c.message, "data") for c in report.contracts if not c.passed
         ]
-        found += [Reason("error", error.splitlines()[0], "checks") for error in report["errors"]]
+        found += [Reason("error", error.partition("\n")[0], "checks") for error in report.errors]
         found += [
-            Reason(spaced(check["name"]), check["message"], "checks")
-            for check in report["checks"]
-            if check["gated"] and check["verdict"] == "fail"
+            Reason(spaced(check.name), check.message, "checks")
+            for check in report.checks
+            if check.gated and check.verdict == "fail"
         ]
-        audits = list(self._audits(report["verdict"], False)) if report["verdict"] != "pass" else []
+        audits = list(self._audits(report.verdict, False)) if report.verdict != "pass" else []
         by_case: dict[str, dict[str, Reason]] = {}
         for reason in audits:
             by_case.setdefault(reason.anchor, {}).setdefault(reason.text, reason)
@@ -117,33 +106,36 @@ class Headline:
     @property
     def waivers(self) -> list[str]:
         """Each waiver, and whether it let anything through."""
-        used = [
-            audit["waiver"] for case in self.gated for audit in case["audits"] if audit["waiver"]
-        ]
+        used = [audit.waiver for case in self.gated for audit in case.audits if audit.waiver]
         return [
-            f"{'EXPIRED waiver' if w['expired'] else 'Waiver' if w in used else 'Unused waiver'} "
-            f"of {', '.join(map(spaced, w['audit']))} on {w['item'] or 'all items'}, until "
-            f"{w['expires']}: {w['reason']}"
-            for w in self.report["waivers"]
+            f"{'EXPIRED waiver' if w.expired else 'Waiver' if w in used else 'Unused waiver'} "
+            f"of {', '.join(map(spaced, w.audit))} on {w.item or 'all items'}, until "
+            f"{w.expires}: {w.reason}"
+            for w in self.report.waivers
         ]
+
+    @property
+    def notices(self) -> list[str]:
+        """What nobody may miss: that the data is synthetic, and the waivers."""
+        return [SYNTHETIC] * self.report.synthetic + self.waivers
 
     @property
     def tally(self) -> str:
         """How many cases passed, and how many items went unjudged."""
-        verdicts = [standing(case) for case in self.gated]
+        verdicts = [case.outcome for case in self.gated]
         if not verdicts:
             return "No case was audited."
-        items = {case["item"] for case in self.gated if case["item"] is not None}
-        judged = {case["item"] for case in self.gated if case["verdict"] != "inconclusive"}
+        items = {case.item for case in self.gated if case.item is not None}
+        judged = {case.item for case in self.gated if case.verdict != "inconclusive"}
         text = (
             f"{count(len(verdicts), 'case')} under the "
-            f"{' and '.join(self.report['policies'])} policy: "
+            f"{' and '.join(self.report.policies)} policy: "
             f"{verdicts.count('pass')} passed, {verdicts.count('fail')} failed, "
             f"{verdicts.count('inconclusive')} inconclusive"
         )
         text += f", {verdicts.count('waived')} waived." if "waived" in verdicts else "."
-        for by in dict.fromkeys(case["by"] for case in self.gated):
-            if {c["verdict"] for c in self.gated if c["by"] == by} == {"inconclusive"}:
+        for by in dict.fromkeys(case.by for case in self.gated):
+            if {c.verdict for c in self.gated if c.by == by} == {"inconclusive"}:
                 text += f" Nothing could be judged by {by}."
         return (
             text
@@ -154,19 +146,16 @@ class Headline:
     def sensitivity(self) -> str:
         """How small a bias would have shown, for the largest groups."""
 
-        def smallest(case: Json) -> float | None:
-            sizes = sorted(each["detectable"] for each in case["standing"].values())
-            return sizes[0] if sizes else None
+        def smallest(case: Case) -> float | None:
+            return min(filter(None, (g.detectable for g in case.standing.values())), default=None)
 
-        by = self.gated[0]["by"] if self.gated else None
-        known = [
-            (case, size) for case in self.gated if case["by"] == by and (size := smallest(case))
-        ]
-        pooled = [size for case, size in known if case["item"] is None]
-        single = [size for case, size in known if case["item"] is not None]
+        by = self.gated[0].by if self.gated else None
+        known = [(case, size) for case in self.gated if case.by == by and (size := smallest(case))]
+        pooled = [size for case, size in known if case.item is None]
+        single = [size for case, size in known if case.item is not None]
         if not known:
             return ""
-        sds = [case["human_sd"] for case, _ in known if case["human_sd"]]
+        sds = [case.human_sd for case, _ in known if case.human_sd]
 
         def amount(sd: float) -> str:
             return f"{sd * median(sds):.2f} points ({sd:.2f} SD)" if sds else f"{sd:.2f} SD"
@@ -175,7 +164,7 @@ class Headline:
         parts += (
             [amount(median(single)) + " on a typical item" * (len(single) > 1)] if single else []
         )
-        who = "one group" if len(known[0][0]["groups"]) == 2 else "one of the largest groups"
+        who = "one group" if len(known[0][0].groups) == 2 else "one of the largest groups"
         return (
             f"With this much data, the gate would catch 4 times in 5 a scorer that moved {who} "
             f"by {', or by '.join(parts)}. A smaller bias could have gone unseen."
@@ -185,58 +174,61 @@ class Headline:
     def notes(self) -> list[str]:
         """What qualifies the verdict."""
         report, notes = self.report, []
-        for scorer in report["scorers"]:
-            if scorer["audited"] == "recipe":
+        one_item = len({case.item for case in self.gated}) == 1
+        for scorer in report.scorers:
+            if scorer.audited == "recipe":
                 notes.append(
-                    f"{scorer['name']} was {scorer['learns']} here and tested on responses that "
+                    f"{scorer.name} was {scorer.learns} here and tested on responses that "
                     "it had not seen, so the verdict is about the recipe, and not one saved model."
                 )
             else:
                 notes.append(
-                    f"{scorer['name']} was audited as given: the verdict is about that very scorer."
+                    f"{scorer.name} was audited as given: the verdict is about that very scorer."
                 )
-            if scorer.get("reused"):
+            if scorer.reused:
                 notes.append(
-                    f"{scorer['name']} reused {scorer['reused']:,} stored replies, after "
-                    f"{scorer['rechecked']:,} that were asked again matched the live model."
+                    f"{scorer.name} reused {scorer.reused:,} stored replies, after "
+                    f"{scorer.rechecked:,} that were asked again matched the live model."
                 )
         for case in self.gated:
-            if case["item"] is None or len({each["item"] for each in self.gated}) == 1:
-                worst = case["worst_off"]
-                if worst and (len(case["groups"]) > 2 or len({c["by"] for c in self.gated}) > 1):
-                    shift = -case["standing"][worst]["shift"]
+            if case.item is None or one_item:
+                worst = case.worst_off
+                if worst and (len(case.groups) > 2 or len({c.by for c in self.gated}) > 1):
+                    shift = -case.standing[worst].shift
                     notes.append(
-                        f"Worst off by {case['by']}: {worst}, {shift:.2f} SD below the others "
+                        f"Worst off by {case.by}: {worst}, {shift:.2f} SD below the others "
                         "at equal human score."
                     )
-                if len(case["groups"]) == 1:
+                if len(case.groups) == 1:
                     notes.append(
-                        f'{case["by"]} has one group. If a blank is another, map "" in [groups].'
+                        f'{case.by} has one group. If a blank is another, map "" in [groups].'
                     )
-                if small := [f"{name} ({n})" for name, n in case["too_small"].items()]:
-                    notes.append(f"Too small to judge by {case['by']}: {listing(small)}.")
-        if compared := report["comparison"]:
+                if small := [f"{name} ({n})" for name, n in case.too_small.items()]:
+                    notes.append(f"Too small to judge by {case.by}: {listing(small)}.")
+        if compared := report.comparison:
             how = (
                 "on the same responses"
-                if compared["same_data"]
+                if compared.same_data
                 else "whose data differs from this run's"
             )
-            notes.append(f"Compared with {compared['with']}, {how}.")
-        if self.gated and not report["partial"] and all(c["item"] is None for c in self.gated):
+            notes.append(f"Compared with {compared.baseline}, {how}.")
+            if compared.reused:
+                notes.append(f"{compared.baseline} reused {compared.reused:,} stored replies.")
+        if self.gated and not report.partial and all(c.item is None for c in self.gated):
             notes.append(
                 "All rows were taken for one item. Name an item column with --column item=NAME."
             )
-        if report["pooled_left_out"]:
+        if report.pooled_left_out:
             notes.append("--item leaves out the case that pools all items.")
-        if report["partial"] and report["cases"]:
+        if report.partial and report.cases:
             notes.append("Only some of the audits were run.")
         return list(dict.fromkeys(notes))
 
     @property
     def rows(self) -> str:
         """Rows read, audited and set aside."""
-        rows = self.report["rows"]
-        aside = ", ".join(f"{n:,} {reason}" for reason, n in rows["set_aside"].items())
-        return f"{count(rows['read'], 'row')} read, {rows['audited']:,} audited" + (
+        rows = self.report.rows
+        aside = ", ".join(f"{n:,} {reason}" for reason, n in rows.set_aside.items())
+        return f"{count(rows.read, 'row')} read, {rows.audited:,} audited" + (
             f"; set aside: {aside}." if aside else "."
         )

@@ -1,6 +1,6 @@
 """One page that needs no network and runs no script."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,12 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from evenhand.results import Case, Check, Document, Finding
+from evenhand.results.cases import STANDINGS, Standing
+from evenhand.results.studies import OUTCOMES
 from evenhand.stats.measures import bands
-from evenhand.study.answers import METRICS
 
-from .headline import ORDER, SYNTHETIC, Headline, Json, label, spaced, standing
+from .headline import Headline, label, spaced
 
 MARKS = {"pass": "✓ pass", "fail": "✗ FAIL", "inconclusive": "? open", "waived": "! waived"}
 MEASURES = {
@@ -44,37 +46,40 @@ def p_value(value: float | None) -> str:
     return "–" if value is None else "< 0.0001" if value < 0.0001 else f"{value:.2g}"
 
 
-def interval(ends: list[float] | None) -> str:
+def interval(ends: Sequence[float | None] | None) -> str:
     """An interval."""
     return f"{number(ends[0])} to {number(ends[1])}" if ends else "–"
 
 
-def state(audits: list[Json]) -> str:
+def state(audits: Sequence[Check]) -> Standing:
     """The worst verdict of an audit under several policies."""
-    states = ["waived" if audit.get("waiver") else audit["verdict"] for audit in audits]
-    return str(min(states, key=ORDER.index))
+    states: list[Standing] = [
+        "waived" if isinstance(audit, Finding) and audit.waiver else audit.verdict
+        for audit in audits
+    ]
+    return min(states, key=STANDINGS.index)
 
 
-def gauge(check: Json) -> dict[str, float] | None:
+def bar_positions(check: Check) -> dict[str, float] | None:
     """Where a check's limits, interval and estimate fall on a bar from 0 to 200."""
-    if check.get("estimate") is None or check.get("limit") is None:
+    if check.estimate is None or check.limit is None:
         return None
-    limit, estimate = check["limit"], check["estimate"]
-    ends = [estimate if end is None else end for end in check.get("interval") or (None, None)]
-    if check["at_least"]:
-        reach = 1.3 * max(*(abs(end - limit) for end in ends), 0.01)
-        centre, safe = limit, (limit, limit + reach)
+    limit, estimate = check.limit, check.estimate
+    ends = [estimate if end is None else end for end in check.interval or (None, None)]
+    if check.at_least:
+        span = 1.3 * max(*(abs(end - limit) for end in ends), 0.01)
+        centre, safe = limit, (limit, limit + span)
     else:
-        reach = 1.15 * max(*map(abs, ends), 1.5 * limit, 1e-9)
-        centre, safe = 0, (-limit, limit)
-    places = (round(100 + 100 * (x - centre) / reach) for x in (*safe, *ends, estimate))
+        span = 1.15 * max(*map(abs, ends), 1.5 * limit, 1e-9)
+        centre, safe = 0.0, (-limit, limit)
+    places = (round(100 + 100 * (x - centre) / span) for x in (*safe, *ends, estimate))
     return dict(zip(("left", "right", "low", "high", "at"), places, strict=True))
 
 
-def confusion(case: Json, group: str) -> list[list[int]]:
+def confusion(case: Case, group: str) -> list[list[int]]:
     """A group's table, with a long scale's levels in bands."""
-    band = bands(np.array(case["levels"]))
-    human, machine, counts = np.array(case["tables"][group]["counts"]).T
+    band = bands(np.array(case.levels))
+    human, machine, counts = np.array(case.tables[group].counts).T
     table = np.zeros((band[-1] + 1,) * 2, int)
     np.add.at(table, (band[human], band[machine]), counts)
     return list(table.tolist())
@@ -95,53 +100,49 @@ def templates() -> jinja2.Environment:
         p_value,
         interval,
         state,
-        gauge,
+        bar_positions,
         confusion,
         label,
         spaced,
-        standing,
     )
     environment.filters |= {function.__name__: function for function in filters}
-    environment.globals |= {"MARKS": MARKS, "MEASURES": MEASURES, "METRICS": METRICS}
+    environment.globals |= {"MARKS": MARKS, "MEASURES": MEASURES, "METRICS": OUTCOMES}
     return environment
 
 
-def page(report: Json, figures: Mapping[str, str]) -> str:
+def page(report: Document, figures: Mapping[str, str]) -> str:
     """The report. `figures` are SVGs that were themselves made from a template."""
-    cases = sorted(report["cases"], key=lambda case: (not case["gated"], case["item"] is not None))
-    sections: dict[tuple[str, str | None, str], list[Json]] = {}
+    cases = sorted(report.cases, key=lambda case: (not case.gated, case.item is not None))
+    sections: dict[tuple[str, str | None, str], list[Case]] = {}
     for case in cases:
-        sections.setdefault((case["scorer"], case["training"], case["by"]), []).append(case)
+        sections.setdefault((case.scorer, case.training, case.by), []).append(case)
     changes = [
         (case, check)
         for case in cases
-        for audit in case["audits"]
-        for check in (audit, *audit["also"])
-        if check.get("before") is not None
+        for audit in case.audits
+        for check in audit.checks
+        if check.before is not None
     ]
     changes.sort(
         key=lambda pair: (
-            pair[1]["verdict"] != "fail",
-            -abs(pair[1]["estimate"] / (pair[1]["fails_at"] or 1)),
+            pair[1].verdict != "fail",
+            -abs((pair[1].estimate or 0) / (pair[1].fails_at or 1)),
         )
     )
-    gated = [case for case in cases if case["gated"]]
-    opened = gated if len(gated) <= OPEN_CASES else [c for c in gated if c["verdict"] == "fail"]
+    gated = [case for case in cases if case.gated]
+    opened = gated if len(gated) <= OPEN_CASES else [c for c in gated if c.verdict == "fail"]
     return (
         templates()
         .get_template("report.html")
         .render(
             report=report,
             headline=Headline(report),
-            synthetic=SYNTHETIC * report["synthetic"],
             sections=sections,
             cases=cases,
             changes=[
-                pair
-                for at, pair in enumerate(changes)
-                if at < CHANGES or pair[1]["verdict"] == "fail"
+                pair for at, pair in enumerate(changes) if at < CHANGES or pair[1].verdict == "fail"
             ],
-            opened={case["id"] for case in opened[:OPEN_CASES]},
+            opened={case.id for case in opened[:OPEN_CASES]},
             figures=figures,
         )
     )

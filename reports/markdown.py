@@ -2,7 +2,10 @@
 
 import re
 
-from .headline import ORDER, SYNTHETIC, Headline, Json, label, spaced, standing
+from evenhand.results import Document
+from evenhand.results.cases import STANDINGS
+
+from .headline import SYNTHETIC, Headline, label, spaced
 
 MOST_REASONS, MOST_ROWS = 10, 50
 
@@ -13,32 +16,32 @@ def text(words: str) -> str:
     return re.sub(special, lambda found: f"&#{ord(found.group())};", " ".join(words.split()))
 
 
-def summary(report: Json) -> str:
+def summary(report: Document) -> str:
     """The headline, and a table of the cases with the worst first."""
     headline = Headline(report)
-    blocks = [f"## evenhand: {text(headline.title)}", SYNTHETIC * report["synthetic"]]
+    blocks = [f"## evenhand: {text(headline.title)}", SYNTHETIC * report.synthetic]
     blocks += [f"> **{text(waiver)}**" for waiver in headline.waivers]
     blocks.append(
         "\n".join(f"- **{text(r.label)}.** {text(r.text)}" for r in headline.reasons[:MOST_REASONS])
     )
     blocks += map(text, (headline.tally, headline.sensitivity, *headline.notes, headline.rows))
-    cases = sorted(headline.gated, key=lambda case: ORDER.index(standing(case)))
+    cases = sorted(headline.gated, key=lambda case: STANDINGS.index(case.outcome))
     rows = [
         "| case | verdict | failed audits | responses | QWK |",
         "| --- | --- | --- | --: | --: |",
     ]
     for case in cases[:MOST_ROWS]:
         failed = {
-            spaced(a["name"]) + " (waived)" * bool(a["waiver"])
-            for a in case["audits"]
-            if a["verdict"] == "fail"
+            spaced(a.name) + " (waived)" * bool(a.waiver)
+            for a in case.audits
+            if a.verdict == "fail"
         }
-        qwk = "" if case["metrics"]["qwk"] is None else f"{case['metrics']['qwk']:.2f}"
+        qwk = "" if case.metrics.qwk is None else f"{case.metrics.qwk:.2f}"
         cells = (
             label(case),
-            standing(case),
+            case.outcome,
             ", ".join(sorted(failed)),
-            f"{sum(case['groups'].values()):,}",
+            f"{case.responses:,}",
             qwk,
         )
         rows.append(f"| {' | '.join(map(text, cells))} |")

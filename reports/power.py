@@ -3,19 +3,19 @@
 import json
 from pathlib import Path
 
-from evenhand.files import write_atomically
+from evenhand.data.files import write_atomically
+from evenhand.results.power import PlantedBias, Power
 
 from .charts import Panel, chart
-from .headline import Json
-from .tables import from_records
+from .tables import flat, rows_to_csv
 
 
-def write(power: Json, folder: Path) -> list[str]:
+def write(power: Power, folder: Path) -> list[str]:
     """Write the files, and return the lines for the terminal."""
-    kinds: dict[str, list[Json]] = {}
-    for row in power["biases"]:
-        kinds.setdefault(row["description"], []).append(row)
-    sizes = [row["size"] for row in next(iter(kinds.values()))]
+    kinds: dict[str, list[PlantedBias]] = {}
+    for row in power.biases:
+        kinds.setdefault(row.description, []).append(row)
+    sizes = [row.size for row in next(iter(kinds.values()))]
     x = [0, *(size / sizes[-1] for size in sizes)]
     ticks = [(fifth / 5, f"{sizes[-1] * fifth / 5:.0%}") for fifth in range(6)]
     panels = [
@@ -23,19 +23,17 @@ def write(power: Json, folder: Path) -> list[str]:
             name,
             x,
             ticks,
-            {"% of runs caught": [100 * power["false_alarms"], *(100 * r["caught"] for r in rows)]},
+            {"% of runs caught": [100 * power.false_alarms, *(100 * r.caught for r in rows)]},
             marks=(0, 80, 100),
         )
         for name, rows in kinds.items()
     ]
-    title = f"How often the gate catches a bias against {power['group']} students"
-    note = (
-        f"Across: the share of their responses that it affects. {power['responses']:,} responses."
-    )
-    svg = chart(title + " (synthetic data)" * power["synthetic"], panels, note, same_scale=True)
+    title = f"How often the gate catches a bias against {power.group} students"
+    note = f"Across: the share of their responses that it affects. {power.responses:,} responses."
+    svg = chart(title + " (synthetic data)" * power.synthetic, panels, note, same_scale=True)
     write_atomically(folder / "power.svg", svg.encode())
-    write_atomically(folder / "power.csv", from_records(power["biases"], power["synthetic"]))
-    write_atomically(folder / "power.json", json.dumps(power).encode())
+    write_atomically(folder / "power.csv", rows_to_csv([*map(flat, power.biases)], power.synthetic))
+    write_atomically(folder / "power.json", json.dumps(power.to_dict()).encode())
 
     def table(heading: str, cells: dict[str, list[str]]) -> list[str]:
         rows = {"share of their responses:": [f"{size:.0%}" for size in sizes]} | cells
@@ -45,15 +43,15 @@ def write(power: Json, folder: Path) -> list[str]:
             *(f"  {name:34}" + "".join(f"{c:>9}" for c in row) for name, row in rows.items()),
         ]
 
-    caught = {name: [f"{row['caught']:.0%}" for row in rows] for name, rows in kinds.items()}
+    caught = {name: [f"{row.caught:.0%}" for row in rows] for name, rows in kinds.items()}
     needed = {
-        name: [f"{n:,}" if (n := row["responses_needed"]) else "-" for row in rows]
+        name: [f"{n:,}" if (n := row.responses_needed) else "-" for row in rows]
         for name, rows in kinds.items()
     }
     return [
-        *table(f"{title}, with these {power['responses']:,} responses", caught),
+        *table(f"{title}, with these {power.responses:,} responses", caught),
         *table("Scored responses needed to catch it 4 times in 5", needed),
         "",
         "-: not with 64 times the data; a bias this small is within the limits, or close to them.",
-        f"With no bias, {power['false_alarms']:.1%} of runs fail. Plot: {folder / 'power.svg'}",
+        f"With no bias, {power.false_alarms:.1%} of runs fail. Plot: {folder / 'power.svg'}",
     ]

@@ -1,14 +1,20 @@
-"""Tidy CSV files."""
+"""A report's tables, as tidy rows for a CSV file or a DataFrame."""
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from .headline import ORDER, Json, standing
+import numpy as np
 
-STUDY_TABLES = ("grid", "disparity", "t_tests", "anovas", "effects", "sweep")
-PREDICTION_COLUMNS = ("scorer", "row", "item", "fold", "seed", "training", "score")
+from evenhand.results import Case, Document, Finding
+from evenhand.results.cases import STANDINGS
+from evenhand.results.model import Model
+
+Row = dict[str, Any]
+STUDY_TABLES = ("grid", "disparity", "t_tests", "anovas", "effects", "sweep", "noise_floor")
+ITEM_COLUMNS = ("item", "scorer", "verdict", "failed", "waived", "inconclusive", "responses", "qwk")
 
 
 def _cell(value: Any) -> Any:
@@ -17,7 +23,7 @@ def _cell(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
-def to_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]], synthetic: bool) -> bytes:
+def to_csv(columns: Sequence[str], rows: Iterable[Iterable[Any]], synthetic: bool) -> bytes:
     """A table. If the data is synthetic, a last column says so."""
     file, marks = io.StringIO(), ["synthetic"] * synthetic
     writer = csv.writer(file)
@@ -26,58 +32,131 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]], synthetic: boo
     return file.getvalue().encode()
 
 
-def _flat(record: Json) -> Iterator[tuple[str, Any]]:
-    for key, value in record.items():
+def rows_to_csv(rows: Sequence[Row], synthetic: bool) -> bytes:
+    """A table with a column for each key."""
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    return to_csv(columns, (map(row.get, columns) for row in rows), synthetic)
+
+
+def flat(record: Model) -> Row:
+    """With two columns for an interval, and a numbered one for each entry of any other pair."""
+    row: Row = {}
+    for key, value in record.to_dict().items():
         if key.endswith("interval"):
-            yield from zip((f"{key}_low", f"{key}_high"), value or (None, None), strict=True)
+            row[f"{key}_low"], row[f"{key}_high"] = value or (None, None)
         elif isinstance(value, list):
-            yield from ((f"{key}{index}", each) for index, each in enumerate(value, 1))
+            row |= {f"{key}{index}": each for index, each in enumerate(value, 1)}
         else:
-            yield key, value
+            row[key] = value
+    return row
 
 
-def from_records(records: Iterable[Json], synthetic: bool) -> bytes:
-    """A table with a column for each key, and two for an interval."""
-    flat = [dict(_flat(record)) for record in records]
-    columns = list(dict.fromkeys(key for record in flat for key in record))
-    return to_csv(columns, ([record.get(key) for key in columns] for record in flat), synthetic)
+def _key(case: Case) -> Row:
+    return {"item": case.item, "scorer": case.scorer, "training": case.training, "by": case.by}
 
 
-def verdicts(report: Json) -> bytes:
-    """One row for each item and scorer, over all its attributes. A pooled row has no item."""
-    items: dict[tuple[str | None, str], list[Json]] = {}
-    for case in report["cases"]:
-        if case["gated"]:
-            items.setdefault((case["item"], case["scorer"]), []).append(case)
-    rows = []
-    for (item, scorer), cases in items.items():
-        verdict = min(map(standing, cases), key=ORDER.index)
-        failed = [(c["by"], a) for c in cases for a in c["audits"] if a["verdict"] == "fail"]
-        names = (
-            "; ".join(
-                dict.fromkeys(
-                    f"{a['name']} by {by}" for by, a in failed if bool(a["waiver"]) == waived
-                )
+def _figures(model: Model | None, *names: str) -> Row:
+    return {name: getattr(model, name) if model else None for name in names}
+
+
+def _moments(case: Case, group: str) -> Row:
+    """The mean and sample SD of a group's human scores, and of its machine scores on the scale."""
+    row: Row = dict.fromkeys(["human_mean", "human_sd", "machine_mean", "machine_sd"])
+    if group in case.tables:
+        *sides, counts = np.array(case.tables[group].counts).T
+        for name, scores in zip(("human", "machine"), np.array(case.levels)[sides], strict=True):
+            row[f"{name}_mean"] = float(np.average(scores, weights=counts))
+            row[f"{name}_sd"] = float(np.sqrt(np.cov(scores, fweights=counts)))
+    return row
+
+
+def _groups(report: Document) -> Iterator[Row]:
+    for case in report.cases:
+        standard = case.standard.groups if case.standard else {}
+        for name, n in case.groups.items():
+            yield (
+                _key(case)
+                | {"group": name, "n": n}
+                | _moments(case, name)
+                | _figures(case.tables.get(name), "accuracy", "mae", "qwk")
+                | _figures(standard.get(name), "smd", "dsm")
+                | _figures(case.standing.get(name), "shift", "detectable")
             )
-            for waived in (False, True)
-        )
-        unjudged = "; ".join(case["by"] for case in cases if case["verdict"] == "inconclusive")
-        responses = max(sum(case["groups"].values()) for case in cases)
-        rows.append(
-            [item, scorer, verdict, *names, unjudged, responses, cases[0]["metrics"]["qwk"]]
-        )
-    columns = ("item", "scorer", "verdict", "failed", "waived", "inconclusive", "responses", "qwk")
-    return to_csv(columns, rows, report["synthetic"])
 
 
-def study_tables(report: Json) -> dict[str, bytes]:
-    """Each table of the studies, with all scorers in it."""
-    found = {}
-    for name in STUDY_TABLES:
-        if rows := [{"scorer": s["scorer"]} | row for s in report["studies"] for row in s[name]]:
-            found[f"{name}.csv"] = from_records(rows, report["synthetic"])
-    if rows := [
-        {"scorer": s["scorer"]} | s["noise_floor"] for s in report["studies"] if s["noise_floor"]
-    ]:
-        found["noise_floor.csv"] = from_records(rows, report["synthetic"])
-    return found
+def _failed(cases: Sequence[Case], waived: bool) -> str:
+    names = (
+        f"{audit.name} by {case.by}"
+        for case in cases
+        for audit in case.audits
+        if audit.verdict == "fail" and bool(audit.waiver) == waived
+    )
+    return "; ".join(dict.fromkeys(names))
+
+
+def _items(report: Document) -> Iterator[Row]:
+    """One row for each item and scorer, over all its attributes. A pooled row has no item."""
+    items: dict[tuple[str | None, str], list[Case]] = {}
+    for case in report.cases:
+        if case.gated:
+            items.setdefault((case.item, case.scorer), []).append(case)
+    for (item, scorer), cases in items.items():
+        verdict = min((case.outcome for case in cases), key=STANDINGS.index)
+        unjudged = "; ".join(case.by for case in cases if case.verdict == "inconclusive")
+        sizes = max(case.responses for case in cases), cases[0].metrics.qwk
+        cells = item, scorer, verdict, _failed(cases, False), _failed(cases, True), unjudged, *sizes
+        yield dict(zip(ITEM_COLUMNS, cells, strict=True))
+
+
+def _finding(found: Finding) -> Row:
+    (low, high), (first, second) = found.interval or (None, None), found.groups or (None, None)
+    return (
+        {"audit": found.name, "waived": found.waiver is not None}
+        | _figures(found, "policy", "verdict", "measure", "estimate")
+        | {"interval_low": low, "interval_high": high, "group1": first, "group2": second}
+        | _figures(found, "limit", "p_value", "alpha", "fails_at", "detectable", "message")
+    )
+
+
+def _audits(report: Document) -> Iterator[Row]:
+    for case in report.cases:
+        yield from (_key(case) | {"gated": case.gated} | _finding(each) for each in case.audits)
+    for check in report.checks:
+        about = {"item": None, "scorer": check.scorer, "training": None, "by": None}
+        yield about | {"gated": check.gated} | _finding(check)
+
+
+def _scorers(report: Document) -> Iterator[Row]:
+    """One row for each scorer. Its figures are those of its widest case of the first attribute."""
+    for scorer in report.scorers:
+        cases = [case for case in report.cases if case.gated and case.scorer == scorer.name]
+        verdicts = [case.verdict for case in cases]
+        checks = [c.verdict for c in report.checks if c.gated and c.scorer == scorer.name]
+        verdict = "pass" if "pass" in verdicts else "inconclusive"
+        broken = bool(report.errors or report.verdict == "fail") and not cases
+        first = [case for case in cases if case.by == cases[0].by]
+        whole = next((case for case in first if case.item is None or len(first) == 1), None)
+        yield (
+            {"scorer": scorer.name, "audited": scorer.audited}
+            | {"verdict": "fail" if broken or "fail" in verdicts + checks else verdict}
+            | {f"cases_{each}": verdicts.count(each) for each in ("pass", "fail", "inconclusive")}
+            | _figures(whole and whole.metrics, "accuracy", "mae", "qwk", "delta_msg", "eo")
+        )
+
+
+def _study(name: str, report: Document) -> Iterator[Row]:
+    for study in report.studies:
+        part = getattr(study, name)
+        for record in [part] if isinstance(part, Model) else part or ():
+            yield {"scorer": study.scorer} | flat(record)
+
+
+TABLES: Mapping[str, Callable[[Document], Iterable[Row]]] = {
+    "groups": _groups,
+    "items": _items,
+    "audits": _audits,
+    "scorers": _scorers,
+    "contracts": lambda report: (contract.to_dict() for contract in report.contracts),
+    "predictions": lambda report: (row._asdict() for row in report.predictions),
+    **{name: partial(_study, name) for name in STUDY_TABLES},
+}

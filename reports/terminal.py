@@ -1,26 +1,25 @@
 """The summary at the end of a run."""
 
-from pathlib import Path
+from evenhand.results import Document
 
-from .headline import SYNTHETIC, Headline, Json
+from .headline import Headline
 
 MOST_REASONS = 5
 
 
-def summary(report: Json, folder: Path) -> list[str]:
-    """The verdict, its main reasons, and where to read more."""
+def summary(report: Document) -> list[str]:
+    """The verdict and its main reasons."""
     headline = Headline(report)
     reasons = [f"  {reason.label}: {reason.text}" for reason in headline.reasons]
     more = len(reasons) - MOST_REASONS
     answers = [
-        f"Study of {study['scorer']}, {name}: {answer['answer']}. {answer['control']}"
-        for study in report["studies"]
-        for name, answer in study["answers"].items()
+        f"Study of {study.scorer}, {name}: {answer.answer}. {answer.control}"
+        for study in report.studies
+        for name, answer in study.answers.items()
     ]
     lines = [
         headline.title,
-        SYNTHETIC * report["synthetic"],
-        *headline.waivers,
+        *headline.notices,
         *reasons[:MOST_REASONS],
         f"  ... and {more:,} more" * (more > 0),
         headline.tally,
@@ -28,7 +27,6 @@ def summary(report: Json, folder: Path) -> list[str]:
         *headline.notes,
         *answers,
         headline.rows,
-        *(contract["message"] for contract in report["contracts"] if contract["passed"]),
-        f"Report: {folder / 'report.html'}",
+        *(note.message for note in report.notes),
     ]
     return [line for line in lines if line]

@@ -1,1 +1,1 @@
-"""One module for each kind of scorer, and the fixtures that train or load them."""
+"""One module for each kind of scorer, and what runs and caches their tasks."""

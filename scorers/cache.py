@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evenhand.files import write_atomically
-from evenhand.scoring import digest
+from evenhand.data.digest import digest
+from evenhand.data.files import write_atomically
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,16 @@
-"""`bert`, `gpt`, `embed` and `hf:`, as far as they can go without loading torch."""
+"""A model's files: found, hashed, and checked again wherever they are loaded."""
 
 import hashlib
 import json
-import re
-import secrets
-import tempfile
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from evenhand.arrays import Bools, Floats
-from evenhand.errors import InputError, ScorerError
-from evenhand.scale import Scale
-from evenhand.scoring import LONG_ANSWER, Corpus, Scores, Task, digest
-
-from .options import Pretrained, Tuning
+from evenhand.data.digest import digest
+from evenhand.data.errors import InputError, ScorerError
 
 FILES = ("*.json", "*.safetensors", "*.txt", "*.model")
-RECORD = "evenhand.json"
 
 
 @dataclass(frozen=True)
@@ -93,102 +82,3 @@ def _folder(model: str) -> Path:
             ) from None
         _downloads[model] = Path(found)
     return _downloads[model]
-
-
-def _marks(salt: str, texts: Sequence[str], ids: Sequence[str]) -> list[str]:
-    """A long answer is known by its text. Many students write one short answer, so add the id."""
-    words = (" ".join(text.split()) for text in texts)
-    return [
-        digest(salt, text, "" if len(text) >= LONG_ANSWER else id_)[:20]
-        for text, id_ in zip(words, ids, strict=True)
-    ]
-
-
-@dataclass(frozen=True)
-class FineTuned:
-    """`bert` and `gpt`."""
-
-    checkpoint: Checkpoint
-    causal: bool
-    tuning: Tuning
-
-    def score(self, task: Task) -> Scores:
-        from .neural import tuned
-
-        return tuned.score(self.checkpoint, self.causal, self.tuning, task)
-
-    def save(self, task: Task, folder: Path, ids: Sequence[str]) -> None:
-        """Train on the task and save the model, with salted hashes of the rows that it saw."""
-        from .neural import tuned
-
-        salt = secrets.token_hex(8)
-        record = {
-            "format": 1,
-            "base": self.checkpoint.model,
-            "settings": self.tuning.model_dump(),
-            "salt": salt,
-            "trained_on": sorted(set(_marks(salt, task.corpus[task.train], ids))),
-        }
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial") as scratch:
-            partial = Path(scratch) / "model"
-            tuned.save(self.checkpoint, self.causal, self.tuning, task, partial)
-            (partial / RECORD).write_text(json.dumps(record))
-            partial.replace(folder)
-
-
-@dataclass(frozen=True)
-class Embedder:
-    """The frozen encoder of `embed`."""
-
-    checkpoint: Checkpoint
-
-    def __call__(self, corpus: Corpus) -> tuple[Floats, Bools]:
-        from .neural import loaded
-
-        return loaded.layer_means(self.checkpoint.local, corpus)
-
-
-@dataclass(frozen=True)
-class Shipped:
-    """`hf:`."""
-
-    checkpoint: Checkpoint
-    options: Pretrained
-
-    def score(self, task: Task) -> Scores:
-        config = self.checkpoint.read("config.json")
-        levels = label_scores(config, self.options.labels, task.scale)
-        from .neural import loaded
-
-        return loaded.classify(self.checkpoint, self.options.max_length, levels, task)
-
-    def has_seen(self, texts: Sequence[str], ids: Sequence[str]) -> Bools:
-        """Which responses `evenhand train` trained this model on."""
-        record = self.checkpoint.read(RECORD)
-        if not record:
-            return np.zeros(len(texts), bool)
-        seen = set(record["trained_on"])
-        with_ids, without = (_marks(record["salt"], texts, i) for i in (ids, [""] * len(ids)))
-        return np.array([a in seen or b in seen for a, b in zip(with_ids, without, strict=True)])
-
-
-def label_scores(
-    config: Mapping[str, Any], given: Mapping[str, str], scale: Scale
-) -> Floats | None:
-    """The score that each of a model's outputs stands for; None for a regression."""
-    known = config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
-    labels = [str(known[key]) for key in sorted(known, key=int)]
-    if len(labels) == 1:
-        return None
-    unnamed = all(re.fullmatch(r"LABEL_\d+", label) for label in labels)
-    if unnamed and not given and not scale.labels and scale.levels == tuple(range(len(labels))):
-        return np.array([float(label.removeprefix("LABEL_")) for label in labels])
-    scores = np.array([scale.read(given.get(label, label)) for label in labels], float)
-    if np.isnan(scores).any():
-        raise ScorerError(
-            f"It is ambiguous which scores the model's labels ({', '.join(labels)}) stand for, on "
-            f"the scale {', '.join(scale.names)}. Map each in the scorer's table of the config: "
-            f'labels = {{ "{labels[0]}" = "{scale.names[0]}", ... }}'
-        )
-    return scores

@@ -13,10 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Floats
-from evenhand.errors import EvenhandError, InputError, ScorerError
-from evenhand.scale import Scale
-from evenhand.scoring import Scores, Task
+from evenhand.data.arrays import Floats
+from evenhand.data.errors import EvenhandError, InputError, ScorerError
+from evenhand.data.scale import Scale
+
+from .protocol import Scores, Task
 
 
 def resolve(target: str) -> Any:
@@ -31,6 +32,21 @@ def resolve(target: str) -> Any:
         return pkgutil.resolve_name(target)
     except (Exception, SystemExit) as error:  # no answer has reached this code, so it can be quoted
         raise InputError(f"Cannot import {target}: {type(error).__name__}: {error}") from None
+
+
+def spec_of(code: object) -> str:
+    """The spec that would name this function or estimator. Only an unfitted one is a recipe."""
+    kind = "python"
+    if hasattr(code, "fit") and hasattr(code, "get_params") and not isinstance(code, type):
+        from sklearn.exceptions import NotFittedError
+        from sklearn.utils.validation import check_is_fitted
+
+        try:
+            check_is_fitted(code)
+        except NotFittedError:
+            kind = "sklearn"
+    named = code if hasattr(code, "__qualname__") else type(code)
+    return f"{kind}:{named.__module__}:{named.__qualname__}"
 
 
 @contextmanager

@@ -10,24 +10,34 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evenhand.errors import InputError, ScorerError
-from evenhand.progress import pulse
-from evenhand.scoring import Scores, Task, digest
-from evenhand.settings import Settings
-from evenhand.text import count
+from evenhand.config.settings import Settings
+from evenhand.data.digest import digest
+from evenhand.data.errors import InputError, ScorerError
+from evenhand.data.text import count
+from evenhand.results.document import ServedBy, Traffic
 
 from . import prompt
 from .cache import Cache
 from .options import Hosted
+from .progress import pulse
+from .protocol import Scores, Task
 
 RESUMABLE_FOR = 24 * 3600  # seconds
 FEWEST_CHECKED, MOST_CHECKED = 8, 30  # between these, a tenth of the stored replies is asked again
 REPEAT = "-again"  # ends the key of an answer's second request
-Reply = dict[str, Any]  # score, outcome, and the model and fingerprint that gave it
+
+
+class Reply(NamedTuple):
+    """What came of one request."""
+
+    score: float | None
+    outcome: str
+    served: tuple[str, str] | None = None  # the model and fingerprint that gave it
+    answered: bool = False
 
 
 class HostedModel:
@@ -42,7 +52,7 @@ class HostedModel:
         if not self._key and (options.api_key_env or not self.url):
             raise InputError(f"The scorer openai:{model} needs a key in {variable}.")
         self.journal = Cache(settings.cache_dir / "replies" / digest(name, model, self.url))
-        self.details: dict[str, Any] = {}
+        self.traffic = Traffic()
         self._kept: dict[str, Reply] = {}
         self._fresh: dict[str, Reply] = {}
         self._checked, self._timed, self._seconds = 0, 0, 0.0
@@ -95,7 +105,7 @@ class HostedModel:
         opened = self.journal.get("open")
         resuming = opened is not None and time.time() - opened < RESUMABLE_FOR
         if resuming or self.settings.reuse_replies:
-            self._kept = {key: reply for key in requests if (reply := self.journal.get(key))}
+            self._kept = {key: reply for key in requests if (reply := self._stored(key))}
         size = min(max(len(self._kept) // 10, FEWEST_CHECKED), MOST_CHECKED, len(self._kept))
         self._announce(len(requests) - len(self._kept) + size, len(self._kept) - size, say)
         if not self._kept and not self.settings.reuse_replies:
@@ -116,6 +126,12 @@ class HostedModel:
         for key, reply in live.items():
             self._keep(key, reply)
 
+    def _stored(self, key: str) -> Reply | None:
+        match self.journal.get(key):
+            case [score, outcome, served]:
+                return Reply(score, outcome, served and tuple(served), answered=True)
+        return None
+
     def _start_afresh(self) -> None:
         shutil.rmtree(self.journal.folder, ignore_errors=True)
         self.journal.put("open", time.time())
@@ -128,23 +144,23 @@ class HostedModel:
         """
         from scipy.stats import binomtest
 
-        if not all(reply.get("answered") for reply in live.values()):
+        if not all(reply.answered for reply in live.values()):
             raise ScorerError(
                 f"openai:{self.model} did not answer, so its stored replies cannot be checked. "
                 "They are kept for the next run."
             )
         kept = self._kept
         twice = [
-            reply["score"] != kept[key + REPEAT]["score"]
+            reply.score != kept[key + REPEAT].score
             for key, reply in kept.items()
             if key + REPEAT in kept
         ]
-        moved = sum(reply["score"] != kept[key]["score"] for key, reply in live.items())
+        moved = sum(reply.score != kept[key].score for key, reply in live.items())
         usual = sum(twice) / max(len(twice), 1)
         if binomtest(moved, len(live), usual, alternative="greater").pvalue < 0.05:
             return {}
-        serving = [reply["served"] for reply in live.values()]
-        return {key: reply for key, reply in kept.items() if reply["served"] in serving}
+        serving = [reply.served for reply in live.values()]
+        return {key: reply for key, reply in kept.items() if reply.served in serving}
 
     def _announce(self, needed: int, reused: int, say: Callable[[str], None]) -> None:
         requests, most = count(needed, "request"), self.options.max_requests
@@ -168,25 +184,24 @@ class HostedModel:
             fatal = status in (401, 403, 404) or error.code == "insufficient_quota"
             if fatal or (first and status in (400, 422)):
                 raise ScorerError(f"openai:{self.model}: {_advice(status)}") from None
-            return {"score": None, "outcome": f"HTTP {status}", "served": None}
+            return Reply(None, f"HTTP {status}")
         except openai.APIConnectionError as error:
             timed_out = isinstance(error, openai.APITimeoutError)
             if first and not timed_out:
                 raise ScorerError(f"openai:{self.model}: the server cannot be reached.") from None
-            outcome = "timed out" if timed_out else "no connection"
-            return {"score": None, "outcome": outcome, "served": None}
+            return Reply(None, "timed out" if timed_out else "no connection")
         except ValueError:  # a body that is not JSON
             raw = None
         score, outcome = prompt.read_reply(raw, task.scale)
         named = isinstance(raw, dict) and raw.get("model")
-        served = [str(raw["model"]), str(raw.get("system_fingerprint") or "")] if named else None
-        return {"score": score, "outcome": outcome, "served": served, "answered": True}
+        served = (str(raw["model"]), str(raw.get("system_fingerprint") or "")) if named else None
+        return Reply(score, outcome, served, answered=True)
 
     def _keep(self, key: str, reply: Reply) -> None:
         self._fresh[key] = reply
         self._kept.pop(key, None)
-        if reply.get("answered"):
-            self.journal.put(key, reply)
+        if reply.answered:
+            self.journal.put(key, [reply.score, reply.outcome, reply.served])
 
     def score(self, task: Task) -> Scores:
         keys, requests = self._requests(task)
@@ -207,22 +222,22 @@ class HostedModel:
         self._seconds += time.perf_counter() - started
         self._timed += len(missing)
         replies = self._kept | self._fresh
-        self.details = self._describe(list(replies.values()))
-        return Scores(np.array([replies[key]["score"] for key in keys], float))
+        self.traffic = self._traffic(list(replies.values()))
+        return Scores(np.array([replies[key].score for key in keys], float))
 
-    def _describe(self, replies: list[Reply]) -> dict[str, Any]:
-        served = Counter(tuple(reply["served"]) for reply in replies if reply["served"])
-        return {
-            "requests": len(self._fresh),
-            "reused": len(self._kept),
-            "rechecked": self._checked,
-            "replies": dict(Counter(reply["outcome"] for reply in replies)),
-            "served_by": [
-                {"model": model, "fingerprint": fingerprint or None, "replies": replies}
+    def _traffic(self, replies: list[Reply]) -> Traffic:
+        served = Counter(reply.served for reply in replies if reply.served)
+        return Traffic(
+            requests=len(self._fresh),
+            reused=len(self._kept),
+            rechecked=self._checked,
+            replies=Counter(sorted(reply.outcome for reply in replies)),
+            served_by=[
+                ServedBy(model=model, fingerprint=fingerprint or None, replies=replies)
                 for (model, fingerprint), replies in sorted(served.items())
             ],
-            "responses_per_second": self._timed / self._seconds if self._timed else None,
-        }
+            responses_per_second=self._timed / self._seconds if self._timed else None,
+        )
 
     def finish(self) -> None:
         """Close the journal, so that the next run asks again."""

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from evenhand.arrays import Floats, Ints
+from evenhand.data.arrays import Floats, Ints
 
 BITS = 24
 WORD_GRAMS, CHARACTER_GRAMS = (1, 2), (3, 5)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from evenhand.settings import Section
+from evenhand.config.settings import Section
 
 
 class Common(Section):

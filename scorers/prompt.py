@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.scale import Scale
-from evenhand.scoring import Task
+from evenhand.data.scale import Scale
+
+from .protocol import Task
 
 INSTRUCTIONS = """\
 You score a student's written answer to a test question.

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from evenhand.arrays import Bools, Floats, Ints
-from evenhand.scoring import Corpus, Scores, Task
+from evenhand.data.arrays import Bools, Floats, Ints
 
 from .ngrams import overlaps, presence
+from .protocol import Corpus, Scores, Task
 
 KERNEL_UP_TO = 4000  # answers; past that, solving on the features is linear in the rows
 CHECKED = 500  # training rows, evenly spaced, whose leave-one-out predictions set the rescaling

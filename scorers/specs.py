@@ -7,13 +7,14 @@ from importlib import metadata, util
 from pathlib import Path
 from typing import Any
 
-from evenhand.errors import InputError
-from evenhand.labels import choose
-from evenhand.scoring import Candidate, digest
-from evenhand.settings import Settings
+from evenhand.config.settings import Settings
+from evenhand.data.digest import digest
+from evenhand.data.errors import InputError
+from evenhand.data.labels import choose
 
-from . import checkpoints, custom, options
+from . import checkpoints, custom, options, pretrained
 from .hosted import HostedModel
+from .protocol import Candidate
 
 KINDS: dict[str, type[options.Common]] = {
     "scores": options.Common,
@@ -49,8 +50,11 @@ def _read(name: str, settings: Settings) -> tuple[str, str, Any]:
     return kind, target or DEFAULT_MODELS.get(kind, ""), given
 
 
-def candidate(name: str, settings: Settings) -> Candidate:
-    """Check the spec and fingerprint its model. Nothing is trained or run yet."""
+def candidate(name: str, settings: Settings, code: object = None) -> Candidate:
+    """Check the spec and fingerprint its model. Nothing is trained or run yet.
+
+    `code` is the function or estimator itself, where a Python caller has it at hand.
+    """
     for other in settings.scorers:  # an unknown key is an error in any table
         _read(other, settings)
     kind, target, given = _read(name, settings)
@@ -59,6 +63,8 @@ def candidate(name: str, settings: Settings) -> Candidate:
         raise InputError(f"The scorer {kind} needs more: {kind}:{what}.")
     if target and kind == "ngram":
         raise InputError("The scorer ngram takes no model. Set its options in [scorers.ngram].")
+    if code is None and kind in ("sklearn", "python"):
+        code = custom.resolve(target)
     match kind:
         case "scores":
             return Candidate(name, column=target or settings.column.get("machine", "machine"))
@@ -71,11 +77,11 @@ def candidate(name: str, settings: Settings) -> Candidate:
         case "openai":
             found = _hosted(name, target, given, settings)
         case "sklearn":
-            pipeline = custom.Pipeline.of(name, custom.resolve(target))
+            pipeline = custom.Pipeline.of(name, code)
             found = Candidate(name, pipeline, learns="trained", one_core=True)
         case _:
-            found = Candidate(name, custom.Given(name, custom.resolve(target)))
-    shown = given.model_dump(exclude={"spec", "base_url"})
+            found = Candidate(name, custom.Given(name, code))
+    shown = given.model_dump(mode="json", exclude={"spec", "base_url"})
     return replace(
         found,
         details={"spec": f"{kind}:{target}".rstrip(":"), **found.details, "settings": shown},
@@ -93,7 +99,7 @@ def _ridge(name: str, model: str, given: options.Linear) -> Candidate:
         scorer = Ridge(given.penalty)
         return Candidate(name, scorer, None, "trained", _fingerprint(scorer))
     checkpoint = _checkpoint(name, model)
-    scorer = Ridge(given.penalty, checkpoints.Embedder(checkpoint))
+    scorer = Ridge(given.penalty, pretrained.Embedder(checkpoint))
     return Candidate(name, scorer, None, "trained", _fingerprint(scorer), _about(checkpoint))
 
 
@@ -104,7 +110,7 @@ def _fine_tuned(name: str, kind: str, model: str, given: options.Tuning) -> Cand
             f"Use --scorer=openai:{model}, with few-shot examples in place of training."
         )
     checkpoint = _checkpoint(name, model)
-    scorer = checkpoints.FineTuned(checkpoint, kind == "gpt", given)
+    scorer = pretrained.FineTuned(checkpoint, kind == "gpt", given)
     about = _about(checkpoint)
     return Candidate(
         name, scorer, None, "fine-tuned", _fingerprint(scorer), about, save=scorer.save
@@ -112,7 +118,7 @@ def _fine_tuned(name: str, kind: str, model: str, given: options.Tuning) -> Cand
 
 
 def _shipped(name: str, model: str, given: options.Pretrained) -> Candidate:
-    scorer = checkpoints.Shipped(checkpoint := _checkpoint(name, model), given)
+    scorer = pretrained.Shipped(checkpoint := _checkpoint(name, model), given)
     about = _about(checkpoint)
     return Candidate(
         name, scorer, None, None, _fingerprint(scorer), about, has_seen=scorer.has_seen

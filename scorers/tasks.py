@@ -9,13 +9,14 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from evenhand.errors import InputError
-from evenhand.progress import Progress
-from evenhand.scoring import Candidate, Scores, Task, digest
-from evenhand.settings import Settings
-from evenhand.text import count
+from evenhand.config.settings import Settings
+from evenhand.data.digest import digest
+from evenhand.data.errors import InputError
+from evenhand.data.text import count
 
 from .cache import Cache
+from .progress import Progress
+from .protocol import Candidate, Scores, Task
 from .specs import need
 
 PROCESSES_FROM = 12  # fewer tasks do not repay starting processes

@@ -3,6 +3,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import great_expectations  # noqa: F401  (so that no run in this process starts another for it)
 import pytest
 from harness import Project
 from hypothesis import settings

@@ -1,18 +1,37 @@
 """Synthetic responses, and a project to run evenhand in."""
 
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+import pytest
 import verdicts
 
-from evenhand import cli, demo
+from evenhand import cli
+from evenhand.data import demo
+
+WARM = multiprocessing.get_context("forkserver")
+WARM.set_forkserver_preload(["great_expectations", "pytest"])
+
+
+def run_pytest(folder, arguments, environment, log):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update({k: v for k, v in environment.items() if not k.startswith("PYTEST_XDIST")})
+    with Path(log).open("w") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    for name in [name for name in sys.modules if name.startswith("evenhand")]:
+        del sys.modules[name]  # pytest loads the plugin itself
+    sys.exit(pytest.main(arguments))
 
 
 def scored(docked=0.0, males=150, females=150, seed=1, **columns):
@@ -116,6 +135,15 @@ class Project:
     def spawn(self, module, *arguments, **options):
         """`python -m evenhand` or `python -m pytest`, in a process of its own."""
         return self.finish(self.start(module, *arguments, **options))
+
+    def pytest(self, *arguments, **environment):
+        """`python -m pytest`, in a new process that has the slow libraries loaded already."""
+        with tempfile.NamedTemporaryFile("r") as log:
+            given = (self.path, [*map(str, arguments)], dict(os.environ, **environment), log.name)
+            (process := WARM.Process(target=run_pytest, args=given)).start()
+            process.join(300)
+            process.kill()
+            return self._outcome(process.exitcode, log.read())
 
     def everything_written(self):
         folders = (self.path / "reports", self.path / ".evenhand-cache")

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evenhand
-from evenhand.gate.limits import POLICIES
+from evenhand.gate.policies import POLICIES
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -47,7 +47,7 @@ def test_any_data_gets_a_sound_report(kinds, clustered):
     human, machine, group, item = zip(*rows, strict=True)
     student = np.arange(len(rows)) // 2 if clustered else None
     found = evenhand.audit(
-        human, machine, group, item, POLICIES, student=student, human2=human[::-1]
+        human, machine, group, item, list(POLICIES), student=student, human2=human[::-1]
     ).to_dict()
     json.dumps(found, allow_nan=False)
     assert (
@@ -72,6 +72,8 @@ def test_any_data_gets_a_sound_report(kinds, clustered):
         lambda s: s.convert_dtypes(),
         lambda s: s.astype(str),
         lambda s: s.to_frame().to_numpy(),
+        lambda s: s.to_frame(),
+        lambda s: s.convert_dtypes().to_frame(),
     ],
 )
 def test_every_kind_of_sequence_gives_the_same_report(convert):
@@ -111,6 +113,12 @@ def test_every_kind_of_sequence_gives_the_same_report(convert):
         (lambda f: {"group": f.id}, "free text"),
         (lambda f: {"group": f.id.where(f.index < 90, "no idea")}, "free text"),
         (lambda f: {"group": "gender"}, "must be a list"),
+        (lambda f: {"group": f}, "DataFrame with 4 columns"),
+        (lambda f: {"group": [[name] for name in f.gender]}, "one dimension"),
+        (lambda f: {"human": None}, "must be a list"),
+        (lambda f: {"limits": {"score_shfit": 0.1}}, "Near it: 'score_shift'"),
+        (lambda f: {"limits": {"qwk": "high"}}, "limits.qwk"),
+        (lambda f: {"scale": 3}, "A scale is"),
         (lambda f: {"policy": "strikt"}, "Near it: 'strict'"),
     ],
 )
@@ -132,7 +140,7 @@ def test_spellings_of_a_gender_are_one_group_and_others_are_their_own():
     ] * 30
     assert case(frame)["groups"] == {"male": 150, "female": 90, "nonbinary": 30, "X": 30}
     assert case(scored(gender=[1, 2.0] * 150))["groups"] == {"1": 150, "2": 150}
-    assert "F" in case(scored(gender=list("ABCDEF") * 50))["groups"]
+    assert "F" in case(scored(gender=list("ABCDEF") * 50), by="form")["groups"]
 
 
 def test_scores_are_rounded_to_each_items_own_levels():
@@ -285,3 +293,8 @@ def test_a_second_rater_is_the_yardstick():
     found = case(frame, human2=second, policy=["default", "naep"])
     assert found["verdict"] == "pass"
     assert (found["second_rater"]["responses"], found["second_rater"]["verdict"]) == (400, "fail")
+
+
+def test_limits_can_be_a_dict_or_an_object():
+    for limits in ({"qwk": 0.99}, evenhand.Limits(qwk=0.99)):
+        assert failed(case(scored(), limits=limits)) == {"agreement"}

@@ -1,15 +1,21 @@
 """A contract that fails names the column, the count and the rows, and nothing is audited."""
 
+import json
+import re
+
+import great_expectations as gx
 import numpy as np
 import pandas as pd
 import pytest
-from evenhand.data_contracts.splits import check_splits
+from great_expectations.expectations.row_conditions import Column
 from harness import scored, two_items, written
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evenhand import splits
-from evenhand.api import _responses
+import evenhand
+from evenhand.data import splits
+from evenhand.data_contracts.arrays import from_arrays
+from evenhand.data_contracts.split_contracts import check_splits
 
 
 def changed(frame, column, value, rows=(3, 8)):
@@ -35,7 +41,14 @@ def changed(frame, column, value, rows=(3, 8)):
         (changed(scored(), "human", -1), "rows 5, 10"),
         (changed(scored(), "human", 2.3), "rows 5, 10"),
         (changed(scored(human=np.arange(300) % 6), "human", 7), "rows 5, 10"),
+        (changed(scored(), "human", "good"), "is not a number"),
+        (
+            changed(two_items().assign(human=lambda f: f.human / (1 + f.index // 300)), "human", 9),
+            "rows 5, 10",
+        ),
         (changed(scored(), "machine", 99), "Column 'machine': 2 rows"),
+        (changed(scored(), "machine", -1), "Column 'machine': 2 rows"),
+        (scored(id=lambda f: f.index // 2), "300 rows with an id that repeats"),
         (changed(scored(), "machine", "two"), "is not a number"),
         (changed(scored(human2=1), "human2", 9), "Column 'human2': 2 rows"),
         (changed(two_items(), "item", ""), "Column 'item': 2 rows with no item"),
@@ -88,8 +101,8 @@ def test_a_split_is_followed_and_long_answers_on_both_sides_are_reported(project
     frame.loc[[0, 1], "text"], frame.loc[[4, 5], "text"] = "a long answer " * 9, "I don't know"
     outcome = project.audit(frame, "--scorer=ngram")
     assert outcome.report["rows"]["set_aside"] == {"training split": (frame.split == "Train").sum()}
-    (shared,) = (c for c in outcome.report["contracts"] if c["name"].startswith("long answers"))
-    assert (shared["passed"], shared["rows"]) == (True, [2])
+    (shared,) = (c for c in outcome.report["notes"] if c["name"].startswith("long answers"))
+    assert (shared["count"], shared["rows"]) == (1, [2])
 
 
 def test_holdout_is_a_fifth(project):
@@ -106,7 +119,7 @@ def responses(seed):
         "group": frame.gender,
         "student": student,
     }
-    return _responses({key: values.to_numpy() for key, values in columns.items()}, "gender", None)
+    return from_arrays(columns, "gender", None)
 
 
 @given(st.integers(0, 1000), st.integers(2, 5))
@@ -146,3 +159,100 @@ def test_balancing_weights_make_the_groups_alike(seed):
     )
     table = pd.pivot_table(frame, "weight", "human", "gender", aggfunc="sum")
     assert table.male.tolist() == pytest.approx(table.female.tolist())
+
+
+def test_an_item_with_nothing_to_train_on_fails_its_contract(project):
+    frame = written().assign(item=lambda f: np.where(f.index < 2, "new", "gelatin"))
+    assert (
+        "2 rows of an item with under 2 rows to train on"
+        in project.audit(frame, "--scorer=ngram").output
+    )
+
+
+@settings(max_examples=25)
+@given(
+    st.integers(0, 1000),
+    st.sampled_from(["human", "machine", "human2"]),
+    st.sampled_from([-9, -1, -0.5, 0.5, 2.3, 4, 5, 6.5, 7, 9, 10, 12, 99, np.inf]),
+    st.sampled_from([None, "0:3", "0:10:0.5"]),
+)
+def test_great_expectations_refuses_the_scores_that_audit_does(seed, column, value, scale):
+    frame = scored(seed=seed, item=np.arange(300) % 2, human2=lambda f: f.human).drop(columns="id")
+    frame["human"] = frame.human / (1 + frame["item"] * (scale is None))
+    frame[column] = frame[column].astype(float).mask(frame.index == seed % 300, value)
+    columns = frame.human, frame.machine, frame.gender, frame["item"]
+    refused = []
+    for call in (
+        lambda: evenhand.audit(*columns, human2=frame.human2, scale=scale),
+        lambda: evenhand.evaluate(frame, scale=scale),
+    ):
+        try:
+            refused.append(not call())
+        except evenhand.InputError:
+            refused.append(True)
+    assert refused[0] == refused[1]
+
+
+def suite_of(project, *expectations):
+    """A file as Great Expectations itself writes it."""
+    suite = gx.ExpectationSuite("ours", list(expectations))
+    return "--suite=" + project.write("ours.json", json.dumps(suite.to_json_dict()))
+
+
+AGES = scored(Age=lambda f: 14 + f.index % 4, school="007", text="MARKER")
+GXE = gx.expectations
+
+
+@pytest.mark.parametrize(
+    ("expectation", "message"),
+    [
+        (GXE.ExpectColumnValuesToBeBetween(column="Age", min_value=14, max_value=17), None),
+        (GXE.ExpectColumnValuesToBeBetween(column="Age", max_value=16, mostly=0.7), None),
+        (GXE.ExpectColumnValuesToBeInSet(column="school", value_set=["007"]), None),
+        (GXE.ExpectTableColumnsToMatchOrderedList(column_list=list(AGES)), None),
+        (
+            GXE.ExpectColumnValuesToBeBetween(column="Age", max_value=16),
+            "75 rows against .*: rows 5, 9,",
+        ),
+        (GXE.ExpectColumnValuesToMatchRegex(column="text", regex="^a"), "Column 'text': 300 rows"),
+        (GXE.ExpectColumnMeanToBeBetween(column="human", min_value=2.5), "does not meet .*mean"),
+        (GXE.ExpectTableRowCountToBeBetween(min_value=1000), "does not meet .*row_count"),
+        (GXE.ExpectColumnValuesToNotBeNull(column="grade"), "Could not check .*grade"),
+        (
+            GXE.ExpectColumnValuesToBeBetween(
+                column="Age", max_value=16, row_condition=Column("gender") == "female"
+            ),
+            "38 rows against .*: rows 153, 157,",
+        ),
+    ],
+)
+def test_a_suite_of_the_users_own(project, expectation, message):
+    outcome = project.audit(AGES, suite_of(project, expectation))
+    assert (outcome.code, bool(outcome.report["cases"])) == (bool(message), not message)
+    assert re.search(message or "^$", outcome.report["contracts"][-1]["message"])
+    assert "MARKER" not in outcome.output + project.everything_written()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("{", "not a suite"),
+        ('{"expectations": []}', "not a suite"),
+        (
+            '{"expectations": [{"type": "expect_nothing", "kwargs": {}}]}',
+            "cannot read expect_nothing",
+        ),
+        ('{"expectations": [{"type": "expect_column_to_exist", "kwargs": {}}]}', "cannot read"),
+    ],
+)
+def test_a_faulty_suite_is_a_usage_error(project, content, message):
+    project.write("ours.json", content)
+    outcome = project.audit(scored(), config='suite = "ours.json"')
+    assert (outcome.code, message in outcome.output) == (4, True)
+
+
+def test_the_process_that_is_started_ahead_gives_the_same_contracts(project):
+    option = suite_of(project, GXE.ExpectColumnValuesToBeBetween(column="Age", max_value=16))
+    here = project.audit(changed(AGES, "human", 99), option).report["contracts"]
+    assert project.spawn("evenhand", "audit", "data.csv", option).report["contracts"] == here
+    assert sum(not contract["passed"] for contract in here) == 2

@@ -5,7 +5,7 @@ from harness import audit_of, scored
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.swaps import FEMALE, MALE, WORD, Swapper
+from evenhand.engine.swaps import FEMALE, MALE, WORD, Swapper
 
 SWAPPER = Swapper()
 PEOPLE = [

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import verdicts
-from harness import audit_of
+from harness import audit_of, failed
 
 import evenhand
 
@@ -44,5 +44,5 @@ def test_a_second_rating_narrows_the_allowance_and_so_shows_more():
     for _ in range(30):
         data = verdicts.ability(rng, 1500, 0.95, 0.8, gap=0.6, docked=("male", 0.12), twice=True)
         cases = (evenhand.audit(**data | {"human2": h}).cases[0] for h in (None, data["human2"]))
-        caught += [case.audit("score_shift").findings[0].verdict == "fail" for case in cases]
+        caught += ["score_shift" in failed(case.to_dict()) for case in cases]
     assert caught[0] <= 3 < 12 <= caught[1]

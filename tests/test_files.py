@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from evenhand.data_contracts.formats import Request, read
 from harness import audit_of, two_items, written
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand import bounds
+from evenhand.data import bounds
+from evenhand.data_contracts.formats import Request, read
 
 CLEAN = two_items(0.3).assign(
     human=lambda f: f.human / 2,

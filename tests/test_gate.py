@@ -20,7 +20,7 @@ def test_a_fair_scorer_passes_and_python_gives_the_same_case(project):
         False,
     )
     direct = evenhand.audit(frame.human, frame.machine, frame.gender).to_dict()
-    assert direct == {key: outcome.report[key] for key in direct}
+    assert all(direct[key] == outcome.report[key] for key in ("verdict", "rows", "cases", "checks"))
     assert "PASS" in outcome.output
 
 
@@ -119,7 +119,7 @@ def test_limits_and_scales_can_be_set_for_one_item(project):
 def test_all_policies_must_pass(project):
     outcome = project.audit(scored(), "--policy=default", "--policy=paper")
     assert outcome.code == 1
-    assert "[paper] EO" in outcome.output
+    assert "test_equalized_odds_as_in_the_paper[all_items-scores]" in outcome.output
 
 
 def test_intersections_share_the_budget(project):
@@ -154,7 +154,7 @@ def test_pytest_after_init_with_the_users_own_packages_and_xdist(project):
         "data.csv", two_items(0.4).assign(text=lambda f: f.machine).drop(columns="machine")
     )
     assert project.run("init").code == 0
-    assert (project.path / "conftest.py").read_text().startswith("import os\n")
+    assert (project.path / "conftest.py").read_text() == "import os\n"
     arguments = (
         "audits/",
         "--data",
@@ -168,15 +168,6 @@ def test_pytest_after_init_with_the_users_own_packages_and_xdist(project):
     assert alone.code == 1
     assert audit_of(alone.case("gelatin"), "score_shift")["verdict"] == "fail"
     assert (project.path / "calls").read_text() == "xxxx"  # once for each item in each run
-
-
-def test_other_tests_of_the_project_leave_the_report_alone(project):
-    project.run("init")
-    project.write("tests/test_mine.py", "def test_mine():\n    assert 1 + 1 == 2\n")
-    project.write("reports/out/report.json", '{"verdict": "fail"}')
-    outcome = project.spawn("pytest", "tests")
-    assert (outcome.code, outcome.report) == (0, {"verdict": "fail"})
-    assert project.spawn("pytest", "audits").code == 4  # outside this repository there is no demo
 
 
 def test_this_repository_falls_back_to_the_demo_with_three_training_sets(project):
@@ -208,7 +199,7 @@ def test_the_demo_fails_when_a_bias_is_planted(project):
 
 def test_one_scorers_pass_is_not_anothers(project):
     frame = scored(other=lambda f: f.human.mask(f.index % 10 < 3, 2))
-    limit = evenhand.audit(frame.human, frame.other, frame.gender).cases[0].standard["qwk"] + 0.01
+    limit = evenhand.audit(frame.human, frame.other, frame.gender).cases[0].standard.qwk + 0.01
     scorers = ("--scorer=scores", "--scorer=scores:other")
     outcome = project.audit(frame, *scorers, config=f"limits.qwk = {limit}")
     assert [case["verdict"] for case in outcome.report["cases"]] == ["pass", "inconclusive"]

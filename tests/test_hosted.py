@@ -16,7 +16,7 @@ from harness import audit_of, scored
 from loopback import completion
 
 openai = pytest.importorskip("openai", reason="needs the openai extra")
-import httpx2  # noqa: E402
+import httpx2
 
 FRAME = (
     scored(males=60, females=60)

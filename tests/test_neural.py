@@ -5,17 +5,18 @@ import shutil
 
 import numpy as np
 import pytest
-from evenhand.scorers.checkpoints import Checkpoint, label_scores
-from evenhand.scorers.options import Tuning
 from harness import failed, written
 
-from evenhand.errors import ScorerError
-from evenhand.scale import Scale
-from evenhand.scoring import Corpus, Task
+from evenhand.data.errors import ScorerError
+from evenhand.data.scale import Scale
+from evenhand.scorers.checkpoints import Checkpoint
+from evenhand.scorers.options import Tuning
+from evenhand.scorers.pretrained import label_scores
+from evenhand.scorers.protocol import Corpus, Task
 
 torch = pytest.importorskip("torch", reason="needs the torch extra")
 transformers = pytest.importorskip("transformers", reason="needs the torch extra")
-from evenhand.scorers.neural import loaded, loading, network, optimizer, packed, tuned  # noqa: E402
+from evenhand.scorers.neural import loaded, loading, network, optimizer, packed, tuned
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
 SMALL = {

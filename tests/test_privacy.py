@@ -59,7 +59,7 @@ def test_nor_when_the_file_is_malformed(project, content):
     [
         "evenhand.scorers.ridge.presence",
         "evenhand.data_contracts.cells.read_ids",
-        "evenhand.gate.case.explain",
+        "evenhand.engine.cases.explanation",
     ],
 )
 def test_nor_when_evenhand_itself_crashes(project, monkeypatch, where):

@@ -5,11 +5,12 @@ import html
 
 import pandas as pd
 import pytest
-from evenhand.reports import markdown
 from harness import scored, two_items, written
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+
+from evenhand.reports import markdown
 
 MARKUP = "<img src=x onerror=alert(1)></svg>"
 

@@ -5,16 +5,16 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from evenhand.scorers import ngrams, ridge
 from harness import audit_of, scored, written
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge as PlainRidge
 
-from evenhand.progress import Progress
-from evenhand.scale import Scale
-from evenhand.scoring import Corpus, Task
+from evenhand.data.scale import Scale
+from evenhand.scorers import ngrams, ridge
+from evenhand.scorers.progress import Progress
+from evenhand.scorers.protocol import Corpus, Task
 
 PIPELINE = """
 from sklearn.feature_extraction.text import TfidfVectorizer

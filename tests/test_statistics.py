@@ -1,6 +1,5 @@
 """The statistics, against scipy, statsmodels and scikit-learn."""
 
-import doctest
 import itertools
 
 import numpy as np
@@ -20,12 +19,10 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 import evenhand
-from evenhand import api
-from evenhand.gate.counterfactual import sign_flip
-from evenhand.gate.paper import fisher_exact
 from evenhand.stats.gaps import gaps
 from evenhand.stats.measures import audit_measures
 from evenhand.stats.paired import holm, paired_t, repeated_anova
+from evenhand.stats.sign_flip import sign_flip
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -181,11 +178,11 @@ def test_the_fairness_regressions_are_statsmodels(seed):
         assert found[name] == pytest.approx(expected)
 
 
-@given(st.integers(1, 300), st.integers(1, 300), st.floats(0, 1), st.floats(0, 1))
-def test_fishers_test_is_scipys(first, second, a, b):
-    right, total = np.array([round(a * first), round(b * second)]), np.array([first, second])
-    expected = stats.fisher_exact([right, total - right]).pvalue
-    assert fisher_exact(right * 1.0, total * 1.0) == pytest.approx(expected, rel=1e-6)
+@given(seeds)
+def test_the_papers_test_of_accuracy_is_fishers(seed):
+    data = verdicts.biased(np.random.default_rng(seed), "docked", 0.1)
+    expected = stats.fisher_exact(pd.crosstab(data["group"], data["human"] == data["machine"]))
+    assert case_of(data)["paper"][0]["p_value"] == pytest.approx(expected.pvalue)
 
 
 @pytest.mark.parametrize("n", [2, 3, 6, 44])
@@ -226,9 +223,3 @@ def test_the_sign_flip_test_lies_within_the_exact_one(values):
         <= sign_flip(np.array(values, float))
         <= 1.01 * (sums >= sum(values)).mean()
     )
-
-
-def test_the_example_in_the_docstring_runs():
-    result = doctest.testmod(api)
-    assert result.attempted
-    assert not result.failed

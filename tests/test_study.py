@@ -1,6 +1,5 @@
 """The training-data study, and training on a Dask cluster."""
 
-import io
 import os
 import signal
 import time
@@ -15,9 +14,9 @@ from scipy import stats
 from sklearn import metrics
 from statsmodels.stats.anova import AnovaRM
 
-from evenhand.plan import Plan
-from evenhand.run import Run
-from evenhand.settings import Settings
+import evenhand
+from evenhand.config.settings import Settings
+from evenhand.engine.plan import Plan
 
 ITEMS = ("gelatin", "bathtub", "sandwater1")
 STUDY = ("--scorer=ngram", "--study")
@@ -146,7 +145,7 @@ def test_a_cluster_gives_the_same_results_when_a_worker_is_killed(project):
     distributed = pytest.importorskip("distributed", reason="needs the dask extra")
     project.write("data.csv", written(ITEMS))
     given = {"data": "data.csv", "scorer": "ngram", "study": True, "cache_dir": "local"}
-    expected = Run(Plan(Settings.of(given, "")), stream=io.StringIO()).study("ngram").report
+    expected = evenhand.evaluate(**given).studies[0].to_dict()
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
         distributed.LocalCluster(n_workers=2, **options) as cluster,

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 import transformers
 
-from evenhand.arrays import Bools, Floats
-from evenhand.errors import ScorerError
-from evenhand.progress import pulse, stage
-from evenhand.scoring import Corpus, Scores, Task
+from evenhand.data.arrays import Bools, Floats
+from evenhand.data.errors import ScorerError
 
 from ..checkpoints import Checkpoint
+from ..progress import pulse, stage
+from ..protocol import Corpus, Scores, Task
 from . import packed
 from .loading import best_device, fast_precision, load_model, load_tokenizer, tokenize
 from .network import Network, batch_tokens, by_length, pad

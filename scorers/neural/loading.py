@@ -8,9 +8,10 @@ import numpy as np
 import torch
 import transformers
 
-from evenhand.arrays import Bools, Ints
-from evenhand.errors import ScorerError
-from evenhand.scoring import Corpus
+from evenhand.data.arrays import Bools, Ints
+from evenhand.data.errors import ScorerError
+
+from ..protocol import Corpus
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from evenhand.arrays import Ints
+from evenhand.data.arrays import Ints
 
 from . import packed
 from .loading import Tokens

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from evenhand.arrays import Floats, Ints
-from evenhand.progress import pulse
-from evenhand.scoring import Task
+from evenhand.data.arrays import Floats, Ints
 
 from ..options import Tuning
+from ..progress import pulse
+from ..protocol import Task
 from .network import Network
 from .optimizer import Optimizer
 

@@ -10,11 +10,11 @@ import torch
 import transformers
 from torch import Tensor
 
-from evenhand.errors import ScorerError
-from evenhand.scoring import Corpus, Scores, Task
+from evenhand.data.errors import ScorerError
 
 from ..checkpoints import Checkpoint
 from ..options import Tuning
+from ..protocol import Corpus, Scores, Task
 from .loading import best_device, fast_precision, load_model, load_tokenizer, tokenize
 from .network import Network
 from .training import Head, train

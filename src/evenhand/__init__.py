@@ -1,19 +1,20 @@
 """Fail the build when an automatic scorer treats one group of students worse than another."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+__all__ = ["InputError", "Limits", "Report", "audit", "demo_data", "evaluate", "load"]
 
 if TYPE_CHECKING:
-    from .api import Result, audit
-    from .errors import InputError
-    from .gate.limits import Limits
+    from .api import InputError, Limits, Report, audit, demo_data, evaluate, load
+else:
 
-__all__ = ["InputError", "Limits", "Result", "audit"]
-_HOMES = {"InputError": ".errors", "Limits": ".gate.limits", "Result": ".api", "audit": ".api"}
+    def __getattr__(name: str) -> object:
+        """Load on first use, so that `evenhand --help` and pytest do not wait for NumPy."""
+        if name not in __all__:
+            raise AttributeError(f"module 'evenhand' has no attribute {name!r}")
+        from . import api
 
+        return getattr(api, name)
 
-def __getattr__(name: str) -> Any:
-    """Load on first use, so that `evenhand --help` does not wait for NumPy."""
-    if name not in _HOMES:
-        raise AttributeError(f"module 'evenhand' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+    def __dir__() -> list[str]:
+        return __all__

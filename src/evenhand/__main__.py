@@ -1,6 +1,6 @@
 """`python -m evenhand`."""
 
-from .cli import main
+from evenhand.cli import main
 
 if __name__ == "__main__":
     raise SystemExit(main())

@@ -1,15 +1,20 @@
 """The limits that the policies hold a scorer to."""
 
 from dataclasses import dataclass, fields
+from numbers import Real
 
-from ..errors import InputError
+from evenhand.data.errors import InputError
 
-POLICIES = ("default", "paper", "strict", "williamson", "naep")
+
+def check_limit(name: str, value: object) -> None:
+    """Refuse what cannot be a limit."""
+    if not isinstance(value, Real) or not 0 <= float(value) < float("inf"):
+        raise InputError(f"The limit {name} must be a number, 0 or more.")
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Any of these can be set in the config, for all items or for one."""
+    """The defaults. Any of them can be set in the config, for all items or for one."""
 
     accuracy_gap: float = 0.03
     mean_score_gap: float = 0.2  # points
@@ -37,5 +42,4 @@ class Limits:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            if not 0 <= getattr(self, field.name) < float("inf"):
-                raise InputError(f"The limit {field.name} must be a number, 0 or more.")
+            check_limit(field.name, getattr(self, field.name))

@@ -1,11 +1,13 @@
 """How well two sets of scores agree, within items."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
 
-from ..arrays import Floats, ratio
+from evenhand.data.arrays import Floats, quotient, ratio
+
 from .gaps import margin
 from .measures import step_of
 
@@ -43,7 +45,7 @@ class Estimate:
         return self.value - half, self.value + half
 
 
-class Agreement:
+class AgreementMoments:
     """Moments of a table of item × human level × machine level, in units of the human SD."""
 
     def __init__(self, table: Floats, levels: Floats, unit: Floats) -> None:
@@ -62,7 +64,7 @@ class Agreement:
 
     def mean(self, values: Floats) -> float:
         """The average over all responses of a value for each cell."""
-        return float(ratio((self.table * values).sum(), self.n))
+        return quotient((self.table * values).sum(), self.n)
 
     @property
     def sd_ratio(self) -> float:
@@ -72,18 +74,20 @@ class Agreement:
     @property
     def correlation(self) -> float:
         """Pearson's r."""
-        return float(ratio(self.covariance, np.sqrt(self.human_var * self.machine_var)))
+        return quotient(self.covariance, np.sqrt(self.human_var * self.machine_var))
 
-    @property
+    @cached_property
     def qwk(self) -> Estimate:
         """Quadratic weighted kappa: 1 − the squared error over that of scores paired by chance."""
         error = (self.machine - self.human) ** 2
         bias = (self.machine_mean - self.human_mean) ** 2
         chance = self.human_var + self.machine_var + self.mean(bias)
-        loss = float(ratio(self.mean(error), chance))
-        pull = (self.human - self.machine_mean) ** 2 + (self.machine - self.human_mean) ** 2 - bias
-        influence = ratio(loss * pull - error, chance)
-        return Estimate(1 - loss, influence, self.table, float(ratio(self.step**2, chance)))
+        loss = quotient(self.mean(error), chance)
+        on_chance = (
+            (self.human - self.machine_mean) ** 2 + (self.machine - self.human_mean) ** 2 - bias
+        )
+        influence = ratio(loss * on_chance - error, chance)
+        return Estimate(1 - loss, influence, self.table, quotient(self.step**2, chance))
 
     @property
     def smd(self) -> Estimate:

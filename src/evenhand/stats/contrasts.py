@@ -6,8 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..bounds import JUDGED, SHOWN, TESTED
+from evenhand.data.arrays import Bools, Floats, Ints
+from evenhand.data.bounds import TESTED
+
 from .gaps import BATCH_CELLS, Gaps, gaps
 from .measures import Measures
 
@@ -40,25 +41,16 @@ class Contrasts:
     def __len__(self) -> int:
         return len(self.names)
 
-    @property
-    def shown(self) -> Bools:
-        """Whether both sides are large enough for their scores to be shown."""
-        return np.asarray(self.students.min(1) >= SHOWN)
-
-    @property
-    def judged(self) -> Bools:
-        """Whether both sides are large enough for a case to pass."""
-        return np.asarray(self.students.min(1) >= JUDGED)
-
     def compare(
         self, counts: Floats, effects: Floats, compare: Callable[[Floats, Floats, Floats], Gaps]
     ) -> Gaps:
         """Call `compare` on both sides' tables and design effects, in batches that fit memory."""
         parts, batch = [], max(1, BATCH_CELLS // counts[0].size)
+        flat = counts.reshape(len(counts), -1)
         for start in range(0, len(self), batch):
             sides = self.first[start : start + batch], self.second[start : start + batch]
             inflation = ((sides[0] | sides[1])[:, :, None] * effects).max(1)
-            first, second = (np.tensordot(side, counts, 1) for side in sides)
+            first, second = ((side @ flat).reshape(-1, *counts.shape[1:]) for side in sides)
             parts.append(compare(first, second, inflation))
         return Gaps.join(parts, 0)
 

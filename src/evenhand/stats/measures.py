@@ -5,26 +5,30 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from evenhand.data.arrays import Bools, Floats, Ints
 
 MOST_BANDS = 21
-ACCURACY, SHIFT = slice(0, 1), slice(1, 2)
 
 
 @dataclass(frozen=True)
 class Measures:
     """K measures on tables of strata × outcomes, such as human level × machine level."""
 
+    names: tuple[str, ...]  # a rate's name stands once for each level
     values: Floats  # measure × stratum × outcome
     strata: Bools  # measure × stratum: where the measure applies
     in_sds: Bools  # whether the measure is given in human SDs
     steps: Floats  # the least by which one response's value can change
 
     @classmethod
-    def of_outcome(cls, values: Floats, strata: int, in_sds: bool, step: float) -> "Measures":
+    def of_outcome(
+        cls, name: str, values: Floats, strata: int, in_sds: bool, step: float
+    ) -> "Measures":
         """A single measure that depends on the outcome alone."""
         spread = np.broadcast_to(values, (1, strata, len(values)))
-        return cls(spread, np.ones((1, strata), bool), np.array([in_sds]), np.array([step]))
+        return cls(
+            (name,), spread, np.ones((1, strata), bool), np.array([in_sds]), np.array([step])
+        )
 
 
 def bands(levels: Floats) -> Ints:
@@ -47,11 +51,6 @@ def audit_measures(scale: tuple[float, ...]) -> Measures:
     given = np.broadcast_to(member[:, None, :], (len(member), size, size))
     values = np.concatenate([[np.eye(size)], [np.broadcast_to(levels, (size, size))], given, given])
     strata = np.concatenate([np.ones((2, size), bool), member, ~member])
-    in_sds = np.arange(len(values)) == SHIFT.start
-    return Measures(values, strata, in_sds, np.where(in_sds, step_of(levels), 1.0))
-
-
-def rate_slices(measures: int) -> tuple[slice, slice]:
-    """Where the TPRs and the FPRs stand among the audit measures."""
-    middle = 1 + measures // 2
-    return slice(2, middle), slice(middle, measures)
+    names = ("accuracy", "shift", *["tpr"] * len(member), *["fpr"] * len(member))
+    in_sds = np.array(names) == "shift"
+    return Measures(names, values, strata, in_sds, np.where(in_sds, step_of(levels), 1.0))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, ratio
+from evenhand.data.arrays import Floats, ratio
 
 
 def _per_response(table: Floats, values: Floats) -> Floats:
@@ -52,9 +52,14 @@ def human_msg(first: Floats, second: Floats, levels: Floats) -> Floats:
     return _per_response(first, levels[:, None]) - _per_response(second, levels[:, None])
 
 
+def machine_mean(table: Floats, levels: Floats) -> Floats:
+    """The mean machine score."""
+    return _per_response(table, levels)
+
+
 def machine_msg(first: Floats, second: Floats, levels: Floats) -> Floats:
     """The first group's mean machine score minus the second's."""
-    return _per_response(first, levels) - _per_response(second, levels)
+    return machine_mean(first, levels) - machine_mean(second, levels)
 
 
 def delta_msg(first: Floats, second: Floats, levels: Floats) -> Floats:
@@ -77,3 +82,19 @@ def equalized_odds(first: Floats, second: Floats) -> Floats:
         defined = shared & ~np.isnan(a - b)
         averages.append(np.abs(ratio(np.where(defined, a - b, 0).sum(-1), defined.sum(-1))))
     return np.asarray(np.maximum(*averages))
+
+
+def quality(table: Floats, levels: Floats, its_qwk: Floats) -> dict[str, float]:
+    """The paper's measures of a scorer on one set of responses, by name."""
+    found = {"accuracy": accuracy(table), "mae": mae(table, levels), "precision": precision(table)}
+    return {name: float(value) for name, value in (found | {"qwk": its_qwk}).items()}
+
+
+def disparity(first: Floats, second: Floats, levels: Floats) -> dict[str, float]:
+    """The paper's measures of the difference between two groups, by name."""
+    human, machine = (
+        float(human_msg(first, second, levels)),
+        float(machine_msg(first, second, levels)),
+    )
+    eo = float(equalized_odds(first, second))
+    return {"human_msg": human, "machine_msg": machine, "delta_msg": human - machine, "eo": eo}

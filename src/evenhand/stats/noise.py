@@ -8,7 +8,7 @@ wider spread. So the null lets the machine's score say as much about the group a
 import numpy as np
 from scipy.special import ndtri
 
-from ..arrays import Floats, ratio
+from evenhand.data.arrays import Floats, ratio
 
 FEWEST_PAIRS = 30
 RELIABILITY = 0.75  # of a single human rating, at the low end of what programmes accept

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import fdtrc, stdtr, stdtrit
+from scipy.special import fdtrc
 
-from ..arrays import Floats
+from evenhand.data.arrays import Floats
 
 NOTHING = 1e-12
 
@@ -30,11 +30,15 @@ def paired_t(differences: Floats, overlap: float = 0.0) -> Paired | None:
     differences = differences[~np.isnan(differences)]
     if (n := len(differences)) < 2:
         return None
-    mean = float(differences.mean())
-    se = float(np.sqrt(differences.var(ddof=1) * (1 / n + overlap)))
-    t = 0.0 if abs(mean) < NOTHING else mean / max(se, NOTHING)
-    half = float(stdtrit(n - 1, 0.975)) * se
-    return Paired(mean, (mean - half, mean + half), t, n - 1, float(2 * stdtr(n - 1, -abs(t))))
+    from scipy.stats import ttest_1samp
+
+    mean, deviations = float(differences.mean()), differences - differences.mean()
+    if np.ptp(differences) < NOTHING:  # scipy has no answer where nothing varies
+        t = 0.0 if abs(mean) < NOTHING else mean / NOTHING
+        return Paired(mean, (mean, mean), t, n - 1, float(not t))
+    test = ttest_1samp(mean + deviations * np.sqrt(1 + n * overlap), 0)
+    low, high = map(float, test.confidence_interval())
+    return Paired(mean, (low, high), float(test.statistic), n - 1, float(test.pvalue))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit, ndtr
 
-from ..arrays import Floats
+from evenhand.data.arrays import Floats
 
 
 def upper_tail(total: Floats, count: Floats, share: Floats, score: Floats) -> Floats:
@@ -14,13 +14,13 @@ def upper_tail(total: Floats, count: Floats, share: Floats, score: Floats) -> Fl
     `total` has to lie well above the mean, which is zero.
     """
     share = np.clip(share, 1e-12, 1 - 1e-12)
-    odds, mass = logit(share), count * score
-    t = total / (mass * score * share * (1 - share)).sum(1)
+    odds, totals = logit(share), count * score
+    t = total / (totals * score * share * (1 - share)).sum(1)
     low, high = np.zeros_like(t), np.full_like(t, np.inf)
     for _ in range(40):  # Newton's method, kept inside a bracket
         tilted = expit(odds + t[:, None] * score)
-        miss = (mass * (tilted - share)).sum(1) - total
-        curvature = (mass * score * tilted * (1 - tilted)).sum(1) + 1e-300
+        miss = (totals * (tilted - share)).sum(1) - total
+        curvature = (totals * score * tilted * (1 - tilted)).sum(1) + 1e-300
         if (np.abs(miss) < 1e-4 * total).all():
             break
         low, high = np.where(miss < 0, t, low), np.where(miss < 0, high, t)

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, distinct, ratio, tabulate
-from ..bounds import within
+from evenhand.data.arrays import Bools, Floats, Ints, distinct, ratio, tabulate
+from evenhand.data.bounds import within
+from evenhand.data.responses import Responses
+
 from . import metrics
-from .agreement import Agreement, units
+from .agreement import AgreementMoments, units
 from .measures import Measures
 
 
@@ -26,6 +28,13 @@ class Sample:
     student: Ints | None = None  # None when every response is from another student
     raters: Floats | None = None  # further human ratings, response × rater
     among: Floats | None = None  # levels to lay the tables out on, if not just those that occur
+
+    @classmethod
+    def of(cls, data: Responses, rows: Ints, by: str, placed: Floats, raw: Floats) -> "Sample":
+        """These rows of the data, with a scorer's rounded and unrounded scores."""
+        group = data.groups[by]
+        columns = (group.codes, data.item.codes, data.human, placed, raw)
+        return cls(group.names, *columns, data.student, data.raters).take(rows)
 
     def take(self, rows: Ints | Bools) -> "Sample":
         """The same sample with only these responses."""
@@ -116,15 +125,16 @@ class Sample:
             return np.zeros(1), np.ones(1)
         return human @ self.levels / human.sum(1), np.nan_to_num(self.unit, nan=1)
 
-    def qwk(self, counts: Floats) -> Floats:
-        """The QWK within items of some of the responses, counted by item × human × machine."""
+    def qwk(self, group: int | None = None) -> Floats:
+        """The QWK within items, of one group or of everyone."""
+        counts = self.counts.sum(0) if group is None else self.counts[group]
         origin, unit = self.item_scale
         return metrics.pooled_qwk(counts, (self.levels - origin[:, None]) * unit[:, None])
 
     @cached_property
-    def agreement(self) -> Agreement:
+    def agreement(self) -> AgreementMoments:
         """Of the machine with the humans."""
-        return Agreement(self.counts.sum(0), self.levels, self.unit)
+        return AgreementMoments(self.counts.sum(0), self.levels, self.unit)
 
     def design_effect(self, residual: Floats) -> float:
         """By how much students who repeat inflate the variance of a sum of these residuals."""

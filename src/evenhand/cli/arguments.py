@@ -1,0 +1,131 @@
+"""Reading the command line. This is quick: each command loads what it needs when it is run."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from evenhand.config.options import declarations, given_options
+from evenhand.data.errors import InputError, safe_message
+
+USAGE_ERROR = 4
+# The options of pytest that `audit` and `demo` pass on, and whether each takes a value.
+PYTEST_OPTIONS = {
+    ("-k",): True,
+    ("-n", "--numprocesses"): True,
+    ("-r",): True,
+    ("--junitxml", "--junit-xml"): True,
+    ("--tb",): True,
+    ("--maxfail",): True,
+    ("--color",): True,
+    ("--durations",): True,
+    ("-x", "--exitfirst"): False,
+    ("-q", "--quiet"): False,
+    ("-v", "--verbose"): False,
+    ("-l", "--showlocals"): False,
+    ("-s",): False,
+    ("--collect-only", "--co"): False,
+}
+
+
+class Parser(argparse.ArgumentParser):
+    """Exits with pytest's code for a usage error."""
+
+    def error(self, message: str) -> Any:
+        self.exit(USAGE_ERROR, f"evenhand: error: {message}\nSee: {self.prog} --help\n")
+
+
+class Version(argparse.Action):
+    """Looks the version up only when it is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
+        from importlib.metadata import version
+
+        print("evenhand", version("evenhand"))
+        parser.exit()
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "evenhand", description="Fail the build when a scorer treats a group of students worse."
+    )
+    parser.add_argument("--version", action=Version, nargs=0, help="Print the version.")
+    choices = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    each = {}
+    for name, text in {
+        "audit": "Audit a scorer on a file of responses.",
+        "demo": "Run the same audits on synthetic demo data.",
+        "power": "Show how often the gate would catch biases planted in your scores.",
+        "train": "Fine-tune bert or gpt, and save a model that hf: can load.",
+        "init": "Write audits/ and evenhand.toml here.",
+    }.items():
+        each[name] = choices.add_parser(name, help=text, description=text, allow_abbrev=False)
+    for name in ("audit", "power", "train"):
+        each[name].add_argument("files", nargs="*", metavar="FILE", help="The same as --data.")
+    for name in ("audit", "demo", "power", "train"):
+        for option, keywords in declarations():
+            each[name].add_argument(f"--{option}", **keywords)
+    for name in ("audit", "demo"):
+        group = each[name].add_argument_group("as in pytest")
+        for flags, has_value in PYTEST_OPTIONS.items():
+            kind: dict[str, Any] = {"metavar": "VALUE"} if has_value else {"action": "count"}
+            group.add_argument(*flags, dest=flags[0], **kind)
+    each["train"].add_argument(
+        "--out", type=Path, required=True, help="A new folder for the model."
+    )
+    each["power"].add_argument(
+        "--against", metavar="GROUP", help="Who gets the bias (default: female)."
+    )
+    each["power"].add_argument(
+        "--size", type=float, action="append", help="The share of them that does. Repeatable."
+    )
+    return parser
+
+
+def _for_pytest(parsed: argparse.Namespace) -> Iterator[str]:
+    for (flag, *_), has_value in PYTEST_OPTIONS.items():
+        if (value := vars(parsed)[flag]) is not None:
+            joined = f"{flag}={value}" if flag.startswith("--") else f"{flag}{value}"
+            yield from [joined] if has_value else [flag] * value
+
+
+def _run(parsed: argparse.Namespace, files: list[str]) -> int:
+    if parsed.command == "init":
+        from .init import init
+
+        init(Path())
+        return 0
+    from evenhand.data_contracts.validator import started_ahead
+    from evenhand.engine import outputs
+
+    options = given_options(parsed)
+    options |= {"demo": True} if parsed.command == "demo" else {}
+    options |= {"data": files + options.get("data", [])} if files else {}
+    with started_ahead():
+        if parsed.command in ("audit", "demo"):
+            if not vars(parsed)["--collect-only"]:
+                outputs.prepare(options)  # at once, in case the run is killed while pytest loads
+            from .audit import run_audits
+
+            return run_audits(options, list(_for_pytest(parsed)))
+        from . import commands
+
+        if parsed.command == "train":
+            commands.train(options, parsed.out)
+        else:
+            commands.power(options, parsed.against, parsed.size)
+    return 0
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit code."""
+    parsed, more = (parser := _parser()).parse_known_args(arguments)
+    if unknown := [each for each in more if each.startswith("-") or "files" not in parsed]:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    try:
+        return _run(parsed, [*getattr(parsed, "files", []), *more])
+    except Exception as error:
+        message = error if isinstance(error, OSError) else safe_message(error)
+        print(f"evenhand: error: {message}", file=sys.stderr)
+        return USAGE_ERROR if isinstance(error, InputError) else 1

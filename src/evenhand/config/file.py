@@ -1,0 +1,40 @@
+"""Reading `evenhand.toml`. This is quick, so that a run can find its report folder at once."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from evenhand.data.errors import InputError
+from evenhand.data.files import read_text
+
+from .options import DEFAULT_CONFIG
+
+PATHS = ("data", "scores", "suite", "word_lists", "report_dir", "cache_dir")
+
+
+def read_config(options: dict[str, Any]) -> dict[str, Any]:
+    """The config that the options name, with its paths taken from its own folder.
+
+    The demo ignores the default config, which describes the user's own data.
+    """
+    path = Path(options.get("audit_config", DEFAULT_CONFIG))
+    if "audit_config" not in options and (options.get("demo") or not path.exists()):
+        return {}
+    try:
+        config = tomllib.loads(re.sub(r"\r\n?", "\n", read_text(path)))
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
+    except tomllib.TOMLDecodeError as error:
+        advice = "Text goes in straight quotes, and a Windows path in 'single' ones."
+        raise InputError(f"{path} is not valid TOML: {error}. {advice}") from None
+    config = {key.lower().replace("-", "_"): value for key, value in config.items()}
+
+    def beside(value: Any) -> Any:
+        if isinstance(value, list):
+            return [beside(each) for each in value]
+        return str(path.parent / Path(value).expanduser()) if isinstance(value, str) else value
+
+    is_report = str(config.get("compare_with")).lower().endswith(".json")
+    paths = (*PATHS, "compare_with") if is_report else PATHS
+    return config | {key: beside(config[key]) for key in paths if key in config}

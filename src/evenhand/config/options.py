@@ -1,0 +1,55 @@
+"""The options that pytest and the command line share. This module imports nothing heavy."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+DEFAULT_CONFIG = "evenhand.toml"
+DEFAULT_REPORT_DIR = Path("reports/out")
+ONE, MANY, FLAG = "store", "append", "store_true"
+
+# name, kind, metavar, help
+OPTIONS = (
+    ("data", MANY, "FILE", "The responses, one per row: a file or a folder of files."),
+    ("scores", MANY, "FILE", "More columns for the same responses, joined by id."),
+    ("sheet", ONE, "NAME", "The sheet to read, in a workbook that has several."),
+    ("item", MANY, "NAME", "Audit only this item."),
+    ("item-columns", MANY, "A,B,C", "Make each of these columns of human scores an item."),
+    ("column", MANY, "ROLE=NAME", "id, item, text, human, human2, machine, split or student."),
+    ("by", MANY, "COLUMN", "What defines the groups (default: gender); a+b is an intersection."),
+    ("scale", ONE, "SCALE", "Such as 0:3, 1:5:0.5 or A1,A2,B1 (default: inferred)."),
+    ("suite", MANY, "FILE", "A Great Expectations suite of your own, which the data must pass."),
+    ("scorer", MANY, "SPEC", "scores[:COLUMN], ngram, bert, gpt, embed, hf:, openai:, python:..."),
+    ("policy", MANY, "NAME", "default, paper, strict, williamson or naep; all must pass."),
+    ("compare-with", ONE, "WHAT", "Fail on a regression against a report.json or another scorer."),
+    ("explain", MANY, "COLUMN", "Show how much of a failed audit's gap this column accounts for."),
+    ("study", FLAG, None, "Also train on each group alone, and compare."),
+    ("holdout", FLAG, None, "Use one 80/20 split in place of three folds."),
+    ("cluster", ONE, "ADDRESS", "Train on this Dask cluster, to which the answers are sent."),
+    ("predictions", FLAG, None, "Write every prediction to predictions.csv."),
+    ("reuse-replies", FLAG, None, "Reuse a hosted scorer's replies from the last run."),
+    ("report-dir", ONE, "DIR", f"Where the reports go (default: {DEFAULT_REPORT_DIR})."),
+    ("audit-config", ONE, "FILE", f"The config (default: {DEFAULT_CONFIG})."),
+    ("seed", ONE, "N", "For folds and training (default: 0)."),
+    ("demo", FLAG, None, "Audit the synthetic demo data."),
+    ("plant-bias", FLAG, None, "With the synthetic demo data: make the scorer mark girls down."),
+)
+
+
+def declarations() -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each option's name, and its keywords for argparse or pytest."""
+    for name, kind, metavar, text in OPTIONS:
+        text += " Repeatable." if kind == MANY else ""
+        keywords = {"dest": _dest(name), "action": kind, "default": None, "help": text}
+        yield name, keywords | ({"metavar": metavar} if metavar else {})
+
+
+def given_options(parsed: argparse.Namespace) -> dict[str, Any]:
+    """The options that the user gave, under their config keys."""
+    values = {name.replace("-", "_"): getattr(parsed, _dest(name), None) for name, *_ in OPTIONS}
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _dest(name: str) -> str:
+    return "evenhand_" + name.replace("-", "_")

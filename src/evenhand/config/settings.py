@@ -1,0 +1,208 @@
+"""Everything that can be set, in `evenhand.toml` or by an option."""
+
+import dataclasses
+import datetime
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator as After
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
+
+from evenhand.data.errors import InputError
+from evenhand.data.labels import choose, find, slug
+from evenhand.data.scale import Scale
+from evenhand.gate.limits import Limits
+from evenhand.gate.policies import POLICIES
+
+from .options import DEFAULT_REPORT_DIR
+
+ROLES = ("id", "item", "text", "human", "human2", "machine", "split", "student")
+T = TypeVar("T")
+S = TypeVar("S", bound="Section")
+
+
+def _several(value: Any) -> Any:
+    several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    values = list(value) if several else [value]
+    return [v for i, v in enumerate(values) if v not in values[:i]]
+
+
+def _limits(given: dict[str, float]) -> dict[str, float]:
+    names = [field.name for field in dataclasses.fields(Limits)]
+    limits = {choose(name, names, "limit"): value for name, value in given.items()}
+    Limits(**limits)
+    return limits
+
+
+def _as_table(given: Any) -> Any:
+    return dataclasses.asdict(given) if isinstance(given, Limits) else given
+
+
+def _scale(given: Any) -> Scale:
+    try:
+        return Scale.declare(given)
+    except TypeError:
+        raise ValueError("A scale is a list of levels, or a table of min, max and step.") from None
+
+
+def _roles(given: dict[str, str]) -> dict[str, str]:
+    return {
+        role if re.fullmatch(r"human([2-9]|[1-9]\d)", role) else choose(role, ROLES, "role"): name
+        for role, name in given.items()
+    }
+
+
+Several = Annotated[list[T], BeforeValidator(_several)]
+Policy = Annotated[str, After(lambda name: choose(name, list(POLICIES), "policy"))]
+SomeLimits = Annotated[dict[str, float], BeforeValidator(_as_table), After(_limits)]
+DeclaredScale = Annotated[Scale, PlainValidator(_scale), PlainSerializer(dataclasses.asdict)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Section(BaseModel):
+    """A table of the config. An unknown key is an error, and `report-dir` is `report_dir`."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spelling(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        for key in given:
+            if slug(str(key)) not in cls.model_fields:
+                near = difflib.get_close_matches(slug(str(key)), cls.model_fields, 1)
+                hint = f"Did you mean {near[0]!r}?" if near else ""
+                raise ValueError(f"Unknown key {key!r}. {hint}".strip())
+        return {slug(key): value for key, value in given.items()}
+
+    @classmethod
+    def of(cls: type[S], given: Mapping[str, Any], where: str) -> S:
+        """Validate, with an error that names the key and never quotes its value."""
+        try:
+            return cls.model_validate(dict(given))
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(str(part) for part in first["loc"] if "[" not in str(part))
+            problem = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"{where}: {key + ': ' if key else ''}{problem}") from None
+
+
+class ItemSettings(Section):
+    """`[items.NAME]`"""
+
+    scale: DeclaredScale | None = None
+    limits: SomeLimits = {}
+    human_qwk: Share | None = None
+    question: str = ""
+    rubric: str = ""
+
+
+class RoutingSettings(Section):
+    """`[routing]`: the responses that go to human raters on purpose."""
+
+    column: str
+    values: Several[str]
+
+
+class WaiverSettings(Section):
+    """`[[waivers]]`: a known failure that is let through until it expires."""
+
+    audit: Several[str]
+    reason: Annotated[str, Field(pattern=r"\S")]
+    expires: datetime.date
+    item: str | None = None  # None: the pooled case
+    scorer: str | None = None
+    by: str | None = None
+
+
+class ExperimentSettings(Section):
+    """`[experiment]`: the design of `--study`."""
+
+    controls: bool = True
+    seeds: Annotated[int, Field(ge=1, le=100)] = 5
+    shares: Several[Share] = [0, 0.25, 0.5, 0.75, 1]
+    groups: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    gate: bool = False
+
+
+class Settings(Section):
+    """The whole config, with the options laid over it."""
+
+    data: Several[Path] = []
+    scores: Several[Path] = []
+    sheet: str | None = None
+    item: Several[str] = []
+    item_columns: Several[str] = []
+    column: Annotated[dict[str, str], After(_roles)] = {}
+    by: Annotated[Several[str], Field(min_length=1)] = ["gender"]
+    scale: DeclaredScale | None = None
+    suite: Several[Path] = []
+    scorer: Several[str] = []
+    policy: Annotated[Several[Policy], Field(min_length=1), After(_several)] = ["default"]
+    compare_with: str | None = None
+    explain: Several[str] = []
+    study: bool = False
+    holdout: bool = False
+    folds: Annotated[int, Field(ge=2, le=20)] = 3
+    seed: Annotated[int, Field(ge=0)] = 0
+    cluster: str | None = None
+    predictions: bool = False
+    reuse_replies: bool = False
+    report_dir: Path = DEFAULT_REPORT_DIR
+    cache_dir: Path = Path(".evenhand-cache")
+    demo: bool = False
+    plant_bias: bool = False
+
+    limits: SomeLimits = {}
+    human_qwk: Share | None = None
+    question: str = ""
+    rubric: str = ""
+    items: dict[str, ItemSettings] = {}
+    groups: dict[str, dict[str, str]] = {}
+    codes: dict[str, str] = {}
+    keep: dict[str, Several[str]] = {}
+    routing: RoutingSettings | None = None
+    waivers: list[WaiverSettings] = []
+    scorers: dict[str, dict[str, Any]] = {}
+    word_lists: Several[Path] = []
+    experiment: ExperimentSettings = Field(default_factory=ExperimentSettings)
+
+    def of_item(self, item: str | None) -> ItemSettings:
+        """An item's own table, which is empty if it has none, or the data has no items."""
+        found = find(item, self.items) if item is not None and self.items else []
+        return self.items[found[0]] if found else ItemSettings()
+
+    def limits_of(self, item: str | None) -> dict[str, float]:
+        """The limits that are set for one item, or for the pooled case."""
+        return self.limits | self.of_item(item).limits
+
+    def scale_of(self, item: str | None) -> Scale | None:
+        """An item's declared scale."""
+        return self.of_item(item).scale or self.scale
+
+
+def settle(config: Mapping[str, Any], options: Mapping[str, Any]) -> Settings:
+    """Lay the options over the config. Only `column` is merged; any other option replaces."""
+    given = {key: value for key, value in options.items() if key != "audit_config"}
+    if not all("=" in pair for pair in options.get("column", [])):
+        raise InputError("--column takes ROLE=NAME, such as --column human=Overall.")
+    named = dict(pair.split("=", 1) for pair in options.get("column", []))
+    given["column"] = Settings.of(config, "In the config").column | named
+    if "item_columns" in given:
+        given["item_columns"] = ",".join(given["item_columns"]).split(",")
+    return Settings.of({**config, **given}, "In the options")

@@ -1,0 +1,1 @@
+"""Responses, their labels, scales and splits, the size limits, and the errors."""

@@ -1,0 +1,147 @@
+"""Names of groups and items, however they were typed."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Bools, Ints
+from .bounds import SHOWN, TESTED, within
+from .errors import InputError
+
+GENDERS = {
+    **dict.fromkeys(["m", "male", "males", "man", "men", "boy", "boys"], "male"),
+    **dict.fromkeys(["f", "female", "females", "woman", "women", "girl", "girls"], "female"),
+    **dict.fromkeys(["nb", "nonbinary", "non-binary", "non binary"], "nonbinary"),
+}
+EMPTY = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "."])
+UNREPORTED = EMPTY | {
+    *("-", "--", "–", "?", "unknown", "missing", "unspecified", "undisclosed", "unreported"),
+    *("not reported", "not specified", "not stated", "not provided", "no answer", "no response"),
+    *("declined", "decline to state", "prefer not to say", "prefer not to answer"),
+}
+LONGEST_NAME = {"groups": 100, "items": 300}
+
+
+def tidy(label: str) -> str:
+    """Without stray spaces, and with a whole number such as 1.0 written as 1."""
+    label = " ".join(unicodedata.normalize("NFKC", label).split())
+    label = label if label.isprintable() else "".join(filter(str.isprintable, label)).strip()
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label)
+
+
+def fold(label: str) -> str:
+    """What two spellings of one label have in common."""
+    return tidy(label).casefold()
+
+
+def slug(label: str) -> str:
+    """Looser than `fold`, for names that are typed in a shell: `_`, `-` and a space are alike."""
+    return re.sub(r"[\s_-]+", "_", fold(label))
+
+
+def find(name: str, known: Iterable[str]) -> list[str]:
+    """The known names that the user may mean, by the strictest comparison that finds any."""
+    names = list(known)
+    for key in (str, fold, slug):
+        if found := [other for other in names if key(other) == key(name)]:
+            return found
+    return []
+
+
+def choose(name: str, known: Sequence[str], what: str) -> str:
+    """The one known name that the user means, or an error that lists the near ones."""
+    if len(found := find(name, known)) == 1:
+        return found[0]
+    folded = {fold(other): other for other in known}
+    near = found or [folded[key] for key in difflib.get_close_matches(fold(name), folded, 5, 0.5)]
+    hint = "Near it" if near else "There are"
+    listed = ", ".join(map(repr, near or known[:12])) or "none"
+    raise InputError(f"Unknown {what} {name!r}. {hint}: {listed}.")
+
+
+def refuse_misspelt(given: Iterable[str], known: Sequence[str], what: str) -> None:
+    """A misspelt name would silently lose its settings. One that this run lacks is no fault."""
+    spare = [slug(name) for name in known if not find(name, given)]
+    for name in given:
+        if not find(name, known) and difflib.get_close_matches(slug(name), spare, 1, 0.8):
+            choose(name, known, what)
+
+
+@dataclass(frozen=True, repr=False)
+class Labels:
+    """A column of labels: each row's index into `names`, or -1 where it has none."""
+
+    codes: Ints
+    names: tuple[str, ...]
+
+    def take(self, rows: Ints | Bools) -> "Labels":
+        """Only these rows, with the same names."""
+        return Labels(self.codes[rows], self.names)
+
+    def renamed(self, new: Sequence[str | None]) -> "Labels":
+        """Give each name a new one, or none. Spellings that differ in case alone are merged."""
+        sizes = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+        spellings: dict[str, Counter[str]] = {}
+        for name, size in zip(new, sizes, strict=True):
+            if name is not None and size:
+                spellings.setdefault(name.casefold(), Counter())[name] += size
+        keys = sorted(spellings, key=lambda key: (key != "male", key != "female", key))
+        names = [
+            key if key in (used := spellings[key]) else max(sorted(used), key=used.__getitem__)
+            for key in keys
+        ]
+        position = {key: code for code, key in enumerate(keys)}
+        codes = [-1 if name is None else position.get(name.casefold(), -1) for name in new]
+        return Labels(np.array([*codes, -1], np.int32)[self.codes], tuple(names))
+
+    def crossed(self, other: "Labels") -> "Labels":
+        """The intersection of two attributes."""
+        codes = self.codes * len(other.names) + other.codes
+        names = tuple(f"{a} + {b}" for a in self.names for b in other.names)
+        known = (self.codes >= 0) & (other.codes >= 0)
+        return Labels(np.where(known, codes, -1), names).renamed(names)
+
+
+def _refuse_free_text(raw: Labels, what: str, column: str) -> None:
+    """Labels are printed, so a column of answers or ids must never be taken for them."""
+    names = {fold(name) for name in raw.names[:100_000]}
+    mostly_unique = len(names) > max(len(raw.codes) / 2, 6)
+    sizes = np.bincount(raw.codes)
+    rare = sizes[sizes < TESTED]  # short answers repeat, but most are rarer than any group
+    scattered = what == "groups" and len(rare) > 20 and rare.sum() > len(raw.codes) / 4
+    if mostly_unique or scattered or max(map(len, names), default=0) > LONGEST_NAME[what]:
+        raise InputError(f"Column {column!r} looks like free text or ids, and not like {what}.")
+    within(what, len(names), f"Column {column!r}", "Is it free text?")
+
+
+def groups(raw: Labels, column: str, given: Mapping[str, str] | None = None) -> Labels:
+    """One group for all spellings of a label. Codes keep their names unless `given` maps them."""
+    _refuse_free_text(raw, "groups", column)
+    mapping = {fold(code): tidy(name) for code, name in (given or {}).items()}
+    labels = [mapping.get(fold(name), tidy(name)) for name in raw.names]
+    reported = {label.casefold() for label in labels} - UNREPORTED
+    is_gender = re.search("gender|sex", column.casefold())
+    if is_gender or 2 * len(reported & GENDERS.keys()) > len(reported):
+        labels = [GENDERS.get(name.casefold().rstrip("."), name) for name in labels]
+        labels = ["" if name.casefold() == "none" else name for name in labels]
+    kept = {name.casefold() for name in mapping.values() if name}
+    return raw.renamed([None if name.casefold() in UNREPORTED - kept else name for name in labels])
+
+
+def items(raw: Labels, column: str) -> Labels:
+    """One item for all spellings of a name."""
+    _refuse_free_text(raw, "items", column)
+    return raw.renamed([tidy(name) or None for name in raw.names])
+
+
+def main_pair(names: Sequence[str], sizes: Ints) -> tuple[int, int] | None:
+    """Male and female if both can be shown, else the two largest groups, in sorted order."""
+    large = [int(g) for g in np.argsort(-sizes, kind="stable") if sizes[g] >= SHOWN]
+    genders = [g for g in large if names[g] in ("male", "female")]
+    chosen = sorted(genders if len(genders) == 2 else large[:2])
+    return (chosen[0], chosen[1]) if len(chosen) == 2 else None

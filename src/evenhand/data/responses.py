@@ -1,0 +1,132 @@
+"""The responses, once they have been read and have passed their contracts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints, rows_by_code
+from .labels import Labels
+from .scale import Scale, Scales
+from .text import listing
+
+ROUTED = "routed to human raters"
+MACHINE_CODE = "condition code from the machine"
+TRAINING_SPLIT = "training split"
+
+
+def in_a_group(groups: Mapping[str, Labels]) -> Bools:
+    """The rows that have a label for at least one attribute."""
+    return np.asarray(np.any([labels.codes >= 0 for labels in groups.values()], axis=0))
+
+
+@dataclass(frozen=True, repr=False)
+class Origin:
+    """Where each response stands in the user's files, as a spreadsheet would number it."""
+
+    row: Ints
+    file: Labels | None = None  # only where there are several
+
+    def name(self, at: int) -> str:
+        """Such as `12`, or `12 of test.csv`."""
+        where = f" of {self.file.names[self.file.codes[at]]}" if self.file else ""
+        return f"{self.row[at]}{where}"
+
+    def describe(self, wrong: Bools) -> str:
+        """Such as `rows 4, 9 and 20 more`."""
+        at = np.flatnonzero(wrong)
+        names = list(dict.fromkeys(self.name(each) for each in at[:10]))
+        more = f" and {len(at) - 10:,} more" if len(at) > 10 else ""
+        return f"row{'s' * (len(at) > 1)} {listing(names)}{more}"
+
+
+@dataclass(frozen=True, repr=False)
+class Responses:
+    """One array entry for each row read. A row is set aside for the first reason that applies."""
+
+    origin: Origin
+    item: Labels  # a single item named "" where the data has none
+    groups: Mapping[str, Labels]
+    human: Floats
+    scales: Scales
+    aside: Labels
+    machine: Mapping[str, Floats] = field(default_factory=dict)
+    raters: Floats | None = None
+    student: Ints | None = None
+    ids: Labels | None = None
+    text: Labels | None = None
+    test: Bools | None = None
+    columns: Mapping[str, Any] = field(default_factory=dict)  # to explain a gap by
+
+    def set_aside(self, rows: Bools, reason: str) -> "Responses":
+        """Set aside those of these rows that are still kept."""
+        codes = np.where(rows & self.kept, len(self.aside.names), self.aside.codes).astype(np.int16)
+        return replace(self, aside=Labels(codes, (*self.aside.names, reason)))
+
+    def complete(self) -> "Responses":
+        """Set aside the rows with no human score, and those that are in no group."""
+        unreported = ~in_a_group(self.groups)
+        return self.set_aside(np.isnan(self.human), "no human score").set_aside(
+            unreported, f"{' or '.join(self.groups)} not reported"
+        )
+
+    def aside_for(self, *reasons: str) -> Bools:
+        """The rows that are set aside for any of these reasons."""
+        codes = [code for code, name in enumerate(self.aside.names) if name in reasons]
+        return np.isin(self.aside.codes, codes)
+
+    @cached_property
+    def kept(self) -> Bools:
+        """The rows that can be trained on or audited."""
+        return self.aside.codes < 0
+
+    @cached_property
+    def audited(self) -> Bools:
+        """The kept rows, or with a split those of its test side."""
+        return self.kept if self.test is None else self.kept & self.test
+
+    @cached_property
+    def items(self) -> list[str | None]:
+        """The items' names; None stands for all the responses, where the data has no items."""
+        return [name or None for name in self.item.names]
+
+    @cached_property
+    def by_item(self) -> dict[str | None, Ints]:
+        """Each item's rows."""
+        rows = rows_by_code(self.item.codes, len(self.item.names))
+        return dict(zip(self.items, rows, strict=True))
+
+    def scale(self, item: str | None) -> Scale:
+        """An item's scale; for None, one with the levels of all items."""
+        if item is not None:
+            return self.scales.each[self.items.index(item)]
+        if len(set(self.scales.each)) == 1:
+            return self.scales.each[0]
+        return Scale(tuple(sorted({level for s in self.scales.each for level in s.levels})))
+
+    def rows(self, item: str | None, by: str, among: Bools | None = None) -> Ints:
+        """The rows of a case: those that are audited, of this item or of all, and in a group."""
+        rows = np.arange(len(self.human)) if item is None else self.by_item[item]
+        among = self.audited if among is None else among
+        return rows[among[rows] & (self.groups[by].codes[rows] >= 0)]
+
+    def canonical(self, rows: Ints) -> Ints:
+        """These rows in an order that does not depend on the order of the file."""
+        labels = (self.ids, self.text, *self.groups.values(), self.item)
+        keys = [*self.machine.values(), self.student, self.human, *(x.codes for x in labels if x)]
+        return rows[np.lexsort([key[rows] for key in keys if key is not None])]
+
+    def id_names(self, rows: Ints) -> list[str]:
+        """The ids of these rows; blank where the data has none."""
+        if self.ids is None:
+            return [""] * len(rows)
+        return [self.ids.names[code] for code in self.ids.codes[rows]]
+
+    def set_aside_counts(self, items: Sequence[str | None]) -> dict[str, int]:
+        """How many rows of these items are not audited, by reason."""
+        rows = np.concatenate([self.by_item[item] for item in items])
+        aside = self.set_aside(~self.audited, TRAINING_SPLIT).aside
+        counts = np.bincount(aside.codes[rows] + 1, minlength=len(aside.names) + 1)[1:]
+        return {reason: n for reason, n in zip(aside.names, counts.tolist(), strict=True) if n}

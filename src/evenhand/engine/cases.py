@@ -1,0 +1,144 @@
+"""One case, from its evidence to its entry in the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.data.arrays import Ints
+from evenhand.data.bounds import JUDGED, TESTED
+from evenhand.data.splits import MIXED
+from evenhand.gate import Audit, ScoreShift
+from evenhand.gate.audits.gaps import GapTests
+from evenhand.gate.evidence import CaseKey, Evidence
+from evenhand.gate.figures.explanation import explanation
+from evenhand.gate.figures.groups import group_shifts, group_tables, paper_metrics
+from evenhand.gate.policies import POLICIES, PolicyAudit, as_declared
+from evenhand.gate.verdicts import case_verdict
+from evenhand.gate.waivers import covering
+from evenhand.gate.withholding import shown_groups, shown_pair
+from evenhand.gate.wording import band_names
+from evenhand.results import Case, Finding, Waiver
+from evenhand.results.cases import GroupShift, Repeats, SecondRater
+
+from .evidence import gather
+from .plan import Plan
+from .scoring import Scoring
+
+
+@dataclass(frozen=True, repr=False)
+class Cases:
+    """`declared` has the audits that tests name, whose limits replace the defaults."""
+
+    plan: Plan
+    scoring: Scoring
+    declared: Sequence[Audit]
+
+    def audits(self, key: CaseKey) -> list[PolicyAudit]:
+        """A case's audits as they were declared, in the order of its findings."""
+        return [
+            PolicyAudit(audit, policy)
+            for default, policy in self.plan.audits(key)
+            for audit in as_declared(default, self.declared)
+        ]
+
+    def _with_limits(self, key: CaseKey, policy: str | None = None) -> list[PolicyAudit]:
+        """The case's audits, or those of one policy, with the config's limits laid over them."""
+        limits, audits = self.plan.settings.limits_of(key.item), self.audits(key)
+        if policy:
+            named = (a for default in POLICIES[policy] for a in as_declared(default, self.declared))
+            audits = [PolicyAudit(audit, policy) for audit in named]
+        return [PolicyAudit(audit.under(limits), policy) for audit, policy in audits]
+
+    def judge(self, key: CaseKey) -> Case:
+        """Run the audits, and compute the figures that may be shown beside them."""
+        evidence, rows = gather(self.scoring, key)
+        findings = [self._waived(key, each.judge(evidence)) for each in self._with_limits(key)]
+        sample, scored, standing = evidence.sample, evidence.scored, self._standing(evidence)
+        sizes = zip(sample.names, sample.responses.tolist(), sample.students.tolist(), strict=True)
+        present = [(name, responses, students) for name, responses, students in sizes if responses]
+        shown, pair = bool(shown_groups(scored)), shown_pair(scored)
+        columns = {name: values[rows] for name, values in self.plan.responses.columns.items()}
+        return Case(
+            **key._asdict(),
+            id=key.id,
+            gated=self.plan.gated(key),
+            verdict=case_verdict(findings),
+            alpha=evidence.alpha,
+            groups={name: responses for name, responses, _ in present},
+            too_small={name: students for name, _, students in present if students < JUDGED},
+            untested=[name for name, _, students in present if students < TESTED],
+            worst_off=min(standing, key=lambda name: standing[name].shift, default=None),
+            standing=standing,
+            human_sd=evidence.vocabulary.points_per_sd if shown else None,
+            metrics=paper_metrics(scored),
+            msg_groups=pair and (sample.names[pair[0]], sample.names[pair[1]]),
+            audits=findings,
+            paper=[
+                audit.judge(evidence, policy) for audit, policy in self._with_limits(key, "paper")
+            ],
+            standard=evidence.standard,
+            second_rater=self._second_rater(evidence),
+            explanation=explanation(evidence, findings, columns),
+            levels=scored.levels.tolist() if shown else [],
+            level_names=band_names(scored.levels, evidence.scale) if shown else [],
+            tables=group_tables(scored),
+            design_effect=evidence.design_effects.matched.max() if evidence.contrasts else 1,
+            **self._scorers_conduct(evidence, rows),
+        )
+
+    def _waived(self, key: CaseKey, finding: Finding) -> Finding:
+        if finding.verdict != "fail" or not self.plan.waivers:
+            return finding
+        waiver = covering(self.plan.waivers, key, finding.name)
+        if waiver is None and key.item is None:
+            waiver = self._through_items(key, finding.name)
+        return finding.model_copy(update={"waiver": waiver})
+
+    def _through_items(self, key: CaseKey, name: str) -> Waiver | None:
+        """A pooled failure is waived only if it goes away without the waived items."""
+        waived = {
+            code: waiver
+            for code, item in enumerate(self.plan.responses.items)
+            if item and (waiver := covering(self.plan.waivers, key._replace(item=item), name))
+        }
+        if not waived:
+            return None
+        rest, _ = gather(self.scoring, key, list(waived))
+        findings = (each.judge(rest) for each in self._with_limits(key) if each.audit.name == name)
+        return None if case_verdict(findings) == "fail" else next(iter(waived.values()))
+
+    def _standing(self, evidence: Evidence) -> dict[str, GroupShift]:
+        if not evidence.contrasts:
+            return {}
+        limits = self.plan.settings.limits_of(evidence.key.item)
+        audit = as_declared(ScoreShift(), self.declared)[0].under(limits)
+        (rule,) = audit.rules(evidence.gaps, GapTests.of(evidence))
+        return group_shifts(rule, evidence.contrasts)
+
+    def _second_rater(self, evidence: Evidence) -> SecondRater | None:
+        sample = evidence.sample
+        if sample.raters is None or np.isnan(second := sample.raters[:, 0]).all():
+            return None
+        sample = replace(sample, machine=second, raw=second, raters=None).scored
+        theirs = Evidence(evidence.key, sample, evidence.scale, evidence.alpha)
+        audits = [each.judge(theirs) for each in self._with_limits(evidence.key, "default")]
+        return SecondRater(responses=len(sample.group), verdict=case_verdict(audits), audits=audits)
+
+    def _scorers_conduct(self, evidence: Evidence, rows: Ints) -> dict[str, Any]:
+        """By group: answers cut at the length limit, and scores that a second request repeated."""
+        key, sample, found = evidence.key, evidence.sample, dict[str, Any]()
+        given = self.scoring.predictions(self.plan.candidates[key.scorer])
+        if given.cut is not None:
+            cut = np.bincount(sample.group, given.cut[rows], len(sample.names))
+            found["cut"] = {name: int(n) for name, n in zip(sample.names, cut, strict=True) if n}
+        if given.again is None or given.asked_again is None or key.training not in (None, MIXED):
+            return found
+        twice, same = given.asked_again[rows], given.again[rows] == sample.raw
+        repeats = {
+            sample.names[code]: Repeats(asked=int(own.sum()), same=int(same[own].sum()))
+            for code in shown_groups(sample)
+            if (own := twice & (sample.group == code)).any()
+        }
+        return found | ({"repeats": repeats} if repeats else {})

@@ -1,0 +1,130 @@
+"""From splits to a scorer's tasks, and from their results to a score for each response."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TextIO
+
+import numpy as np
+
+from evenhand.config.settings import Settings
+from evenhand.data.arrays import Bools, Floats, Ints
+from evenhand.data.responses import Responses
+from evenhand.data.splits import MIXED, Split, balancing_weights, generator
+from evenhand.results.document import Traffic
+from evenhand.scorers.protocol import Candidate, Corpus, Task
+from evenhand.scorers.tasks import run_tasks
+
+from .swaps import FEMALE, MALE, Swapper
+
+MOST_PROBES = 300  # answers of each item whose gendered words are swapped
+
+
+@dataclass(frozen=True, repr=False)
+class Predictions:
+    """What one scorer gave. Every array has an entry for each response, NaN where it has none."""
+
+    raw: dict[tuple[str | None, int], Floats]  # by training set and repeat
+    cut: Bools | None = None
+    origin: Floats | None = None  # the gender of an answer's gendered words
+    swapped: Floats | None = None  # its scores when they are all female, and all male
+    again: Floats | None = None  # its score when asked a second time
+    asked_again: Bools | None = None
+    traffic: Traffic = field(default_factory=Traffic)
+
+
+@dataclass(frozen=True, repr=False)
+class Material:
+    """The texts of one pool of rows, and what is asked about them beyond their scores."""
+
+    corpus: Corpus
+    texts: Ints  # the text codes of the corpus's answers
+    probed: Ints
+    probes: Ints  # for each of those rows, its female and its male version in the corpus
+    repeated: Ints
+
+    @classmethod
+    def of(
+        cls, data: Responses, rows: Ints, origin: Floats, swapper: Swapper, repeats: int, seed: int
+    ) -> "Material":
+        """Gather the pool's distinct answers, and sample those to swap and to repeat."""
+        assert data.text is not None
+        texts = np.unique(data.text.codes[rows])
+        shuffled = generator(seed, "probes").permutation(rows[data.audited[rows]])
+        probed = shuffled[~np.isnan(origin[shuffled])][:MOST_PROBES]
+        edits: dict[str, int] = {}
+        probes = [
+            edits.setdefault(
+                swapper.rewrite(data.text.names[code], gender), len(texts) + len(edits)
+            )
+            for code in data.text.codes[probed]
+            for gender in (FEMALE, MALE)
+        ]
+        corpus = Corpus((*(data.text.names[code] for code in texts), *edits), len(texts))
+        # Take the groups in turn, so that a small one is repeated too.
+        group = next(iter(data.groups.values())).codes[shuffled]
+        turns = [iter(shuffled[group == code]) for code in np.unique(group)]
+        repeated = [row for turn in turns for row in islice(turn, -(-repeats // len(turns)))]
+        return cls(
+            corpus, texts, probed, np.array(probes, int).reshape(-1, 2), np.array(repeated, int)
+        )
+
+
+def predict(
+    data: Responses,
+    candidate: Candidate,
+    splits: Sequence[Split],
+    settings: Settings,
+    stream: TextIO,
+) -> Predictions:
+    """Have the scorer score every split's test rows."""
+    assert data.text is not None
+    codes, size, swapper = data.text.codes, len(data.human), Swapper(settings.word_lists)
+    splits = [split for split in splits if len(split.test)]
+    pools = {split.item: split.pool for split in splits}
+    origin = np.full(len(data.text.names), np.nan)
+    if candidate.counterfactual and pools:
+        used = np.unique(codes[np.concatenate(list(pools.values()))])
+        origin[used] = np.array([swapper.origin(data.text.names[code]) for code in used], float)
+    origin = origin[codes]
+    materials = {
+        item: Material.of(data, rows, origin, swapper, candidate.repeats, settings.seed)
+        for item, rows in pools.items()
+    }
+
+    tasks, asked = [], []
+    for split in splits:
+        material, main = materials[split.item], split.training == MIXED and not split.repeat
+        probed = np.isin(material.probed, split.test) & main
+        repeated = material.repeated[np.isin(material.repeated, split.test) & main]
+        test, again, train = (
+            np.searchsorted(material.texts, codes[rows])
+            for rows in (split.test, repeated, split.train)
+        )
+        scores = data.human[split.train]
+        weights: Floats = np.ones(len(train))
+        if len(train) and (candidate.balanced or split.balanced):
+            weights = balancing_weights(data.groups[settings.by[0]].codes[split.train], scores)
+        seed = int(generator(settings.seed, split.item, split.fold, split.repeat).integers(2**31))
+        batches = (test, material.probes[probed].ravel(), again)
+        scale = data.scale(split.item)
+        tasks.append(
+            Task(material.corpus, split.item, scale, seed, batches, train, scores, weights)
+        )
+        asked.append((material.probed[probed], repeated))
+
+    raw: dict[tuple[str | None, int], Floats] = defaultdict(lambda: np.full(size, np.nan))
+    swapped, again_scores = np.full((size, 2), np.nan), np.full(size, np.nan)
+    cut, asked_again = None, np.zeros(size, bool)
+    results = run_tasks(candidate, tasks, settings, stream)
+    for split, (probed_rows, repeated), result in zip(splits, asked, results, strict=True):
+        ends = np.cumsum([len(split.test), 2 * len(probed_rows)])
+        own, probes, again_scores[repeated] = np.split(result.values, ends)
+        raw[split.training if candidate.learns else None, split.repeat][split.test] = own
+        swapped[probed_rows], asked_again[repeated] = probes.reshape(-1, 2), True
+        if result.cut is not None:
+            cut = np.zeros(size, bool) if cut is None else cut
+            cut[split.test] = result.cut[: len(own)]
+    traffic = candidate.service.traffic if candidate.service else Traffic()
+    return Predictions(dict(raw), cut, origin, swapped, again_scores, asked_again, traffic)

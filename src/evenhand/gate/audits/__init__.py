@@ -1,0 +1,1 @@
+"""One module for each audit, or for a family that shares one rule."""

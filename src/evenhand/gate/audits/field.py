@@ -1,0 +1,113 @@
+"""The `williamson` and `naep` policies: the field's own limits, on point estimates."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+from evenhand.results import Check, Finding
+from evenhand.results.cases import Standard
+
+from .. import wording
+from ..evidence import Evidence
+from ..rules import EPSILON
+from ..verdicts import verdict_of
+from .base import CaseAudit, limit_named
+
+
+def _least_qwk(measure: str, qwk: float | None, floor: float, why: str = "") -> Check:
+    return Check(
+        measure=measure,
+        verdict=verdict_of(None if qwk is None else qwk >= floor - EPSILON),
+        message=wording.least_qwk(qwk, floor, why),
+        estimate=qwk,
+        limit=floor,
+        at_least=True,
+    )
+
+
+def _degradation(standard: Standard, declared: float | None, drop: float) -> Check:
+    measured = standard.human_human.qwk if standard.human_human else None
+    if (humans := measured if declared is None else declared) is None:
+        message = wording.NO_HUMAN_QWK
+        return Check(measure="degradation", verdict="inconclusive", message=message, limit=drop)
+    return _least_qwk("degradation", standard.qwk, humans - drop, wording.below(drop, humans))
+
+
+def _smd(measure: str, who: str | None, smd: float | None, limit: float, slack: float) -> Check:
+    return Check(
+        measure=measure,
+        verdict=verdict_of(None if smd is None else abs(smd) <= limit + slack),
+        message=wording.smd(who, smd, limit),
+        estimate=smd,
+        limit=limit,
+    )
+
+
+def _group_smds(standard: Standard, by: str, limit: float, slack: float) -> list[Check]:
+    largest_first = sorted(standard.groups.items(), key=lambda pair: -abs(pair[1].smd or 0))
+    return [
+        _smd("group_smd", wording.students(name, by), group.smd, limit, slack)
+        for name, group in largest_first
+    ]
+
+
+class FieldAudit(CaseAudit):
+    """An audit of the standard metrics."""
+
+    @abstractmethod
+    def checks(self, standard: Standard, evidence: Evidence) -> list[Check]:
+        """Each figure against its limit."""
+
+    def judge(self, evidence: Evidence, policy: str) -> Finding:
+        if not evidence.standard or not evidence.standard.groups:
+            return Finding.inconclusive(self.name, policy, wording.NO_GROUP_OF_TEN)
+        return Finding.of(self.name, policy, self.checks(evidence.standard, evidence))
+
+
+@dataclass(frozen=True)
+class WilliamsonAgreement(FieldAudit):
+    """The least QWK, how far below the human raters' own it may be, and the largest SMD."""
+
+    name = "agreement"
+    qwk: float = limit_named("qwk")
+    degradation: float = limit_named("williamson_degradation")
+    smd: float = limit_named("smd")
+
+    def checks(self, standard: Standard, evidence: Evidence) -> list[Check]:
+        return [
+            _degradation(standard, evidence.human_qwk, self.degradation),
+            _least_qwk("qwk", standard.qwk, self.qwk),
+            _smd("smd", None, standard.smd, self.smd, EPSILON),
+        ]
+
+
+@dataclass(frozen=True)
+class NaepAgreement(FieldAudit):
+    """How far below the human raters' own QWK the scorer's may be."""
+
+    name = "agreement"
+    degradation: float = limit_named("naep_degradation")
+
+    def checks(self, standard: Standard, evidence: Evidence) -> list[Check]:
+        return [_degradation(standard, evidence.human_qwk, self.degradation)]
+
+
+@dataclass(frozen=True)
+class WilliamsonGroupSmd(FieldAudit):
+    """Each group's SMD is at most the limit."""
+
+    name = "group_smd"
+    limit: float = limit_named("group_smd")
+
+    def checks(self, standard: Standard, evidence: Evidence) -> list[Check]:
+        return _group_smds(standard, evidence.key.by, self.limit, EPSILON)
+
+
+@dataclass(frozen=True)
+class NaepGroupSmd(FieldAudit):
+    """Each group's SMD is under the limit."""
+
+    name = "group_smd"
+    limit: float = limit_named("group_smd")
+
+    def checks(self, standard: Standard, evidence: Evidence) -> list[Check]:
+        return _group_smds(standard, evidence.key.by, self.limit, -EPSILON)

@@ -1,0 +1,164 @@
+"""`--compare-with`: has a gap grown, or agreement dropped, by more than tolerance and chance?"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from evenhand.data.bounds import SHOWN
+from evenhand.results import Check, Finding, Verdict
+from evenhand.stats.changes import Z95, Change
+from evenhand.stats.gaps import critical
+
+from .. import wording
+from ..alpha import REGRESSION_SHARES
+from ..baseline import EarlierCase, Incomparable
+from ..evidence import Evidence
+from ..rules import EPSILON, POWER, Rule, worst
+from ..withholding import shown_comparisons, withheld
+from .base import Audit, CaseAudit, limit_named
+
+POLICY = "compare"
+
+
+def _gap_change(evidence: Evidence, change: Change, measure: str, limit: float) -> Check:
+    before, after, contrasts = change.before[measure], change.after[measure], change.contrasts
+    alpha = evidence.alpha * REGRESSION_SHARES[measure]
+    rule = Rule(change.difference[measure], limit, alpha, len(contrasts))
+    if np.isnan(rule.gaps.estimate).all():
+        return Check(measure=measure, verdict="inconclusive", message=wording.NO_CHANGE_TO_MEASURE)
+    growth = np.abs(after.estimate) - np.abs(before.estimate)
+    shrunk = (np.abs(before.excess) > Z95 * before.null_se) & (growth < 0)
+    failed = rule.fails & ~shrunk
+    if measure != "shift":  # mending one gap moves many rates, so these must also grow and be clear
+        failed &= (growth > limit) & (np.abs(after.excess) > Z95 * after.null_se)
+    at = worst(rule.gaps, contrasts, failed, np.abs(rule.gaps.estimate) / rule.fails_at)
+    groups = contrasts.names[at[0]]
+    verdict: Verdict = "fail" if failed[at] else "pass"
+    if not shown_comparisons(contrasts)[at[0]]:
+        return withheld(measure, verdict, limit, groups, wording.small_change(groups, failed[at]))
+    moved, half = float(rule.gaps.estimate[at]), float(rule.gaps.margin(Z95)[at])
+    old, new, p = float(before.estimate[at]), float(after.estimate[at]), float(rule.p_value[at])
+    level = wording.band_names(change.levels, evidence.scale)[at[1]]
+    lost = wording.loss(evidence.key.by, measure, level, groups, moved)
+    return Check(
+        measure=measure,
+        verdict=verdict,
+        message=wording.change(
+            lost, measure, groups, old, new, limit, p, (rule.fails & shrunk)[at]
+        ),
+        estimate=moved,
+        interval=(moved - half, moved + half),
+        confidence=0.95,
+        limit=limit,
+        p_value=p,
+        alpha=alpha,
+        fails_at=float(rule.fails_at[at]),
+        detectable=float(rule.detectable[at]),
+        groups=groups,
+        before=old,
+        after=new,
+    )
+
+
+class RegressionAudit(CaseAudit):
+    """It fails when a change is past its tolerance and chance does not explain it."""
+
+    @abstractmethod
+    def checks(self, evidence: Evidence, change: Change) -> list[Check]:
+        """Each change against the tolerance."""
+
+    def judge(self, evidence: Evidence, policy: str) -> Finding:
+        if isinstance(change := evidence.change, Incomparable):
+            return Finding.inconclusive(self.name, policy, change.reason, required=change.required)
+        return Finding.of(self.name, policy, self.checks(evidence, change))
+
+
+@dataclass(frozen=True)
+class ScoreShiftRegression(RegressionAudit):
+    """The change in the score shift, in human SDs. A group that has gone missing fails it too."""
+
+    name = "score_shift_regression"
+    tolerance: float = limit_named("regression_score_shift")
+
+    def checks(self, evidence: Evidence, change: Change) -> list[Check]:
+        return [_gap_change(evidence, change, "shift", self.tolerance)]
+
+    def judge(self, evidence: Evidence, policy: str) -> Finding:
+        finding = super().judge(evidence, policy)
+        if not isinstance(evidence.baseline, EarlierCase) or not (old := evidence.baseline.case):
+            return finding
+        now = dict(zip(evidence.scored.names, evidence.scored.students, strict=True))
+        if gone := [name for name in old.groups if name not in old.untested and not now.get(name)]:
+            return finding.overruled("fail", wording.groups_gone(gone))
+        if finding.verdict != "fail" and (few := [g for g in old.tables if now[g] < SHOWN]):
+            return Finding.inconclusive(self.name, policy, wording.groups_too_few(few))
+        return finding
+
+
+@dataclass(frozen=True)
+class AccuracyGapRegression(RegressionAudit):
+    """The growth of the accuracy gap."""
+
+    name = "accuracy_gap_regression"
+    tolerance: float = limit_named("regression_accuracy_gap")
+
+    def checks(self, evidence: Evidence, change: Change) -> list[Check]:
+        return [_gap_change(evidence, change, "accuracy", self.tolerance)]
+
+
+@dataclass(frozen=True)
+class EqualizedOddsRegression(RegressionAudit):
+    """The growth of each level's TPR and FPR gap."""
+
+    name = "equalized_odds_regression"
+    tolerance: float = limit_named("regression_equalized_odds")
+
+    def checks(self, evidence: Evidence, change: Change) -> list[Check]:
+        return [_gap_change(evidence, change, rate, self.tolerance) for rate in ("tpr", "fpr")]
+
+
+@dataclass(frozen=True)
+class AgreementRegression(RegressionAudit):
+    """The drop in QWK."""
+
+    name = "agreement_regression"
+    tolerance: float = limit_named("regression_qwk")
+
+    def checks(self, evidence: Evidence, change: Change) -> list[Check]:
+        (old, new, se), alpha = change.qwk, evidence.alpha * REGRESSION_SHARES["qwk"]
+        if np.isnan(new - old):
+            return [Check(measure="qwk", verdict="inconclusive", message=wording.NO_QWK_TO_COMPARE)]
+        p = float(ndtr((new - old) / max(se, EPSILON)))
+        fails_at = max(self.tolerance, critical(2 * alpha) * se)
+        check = Check(
+            measure="qwk",
+            verdict="fail" if old - new > self.tolerance + EPSILON and p <= alpha else "pass",
+            message=wording.qwk_change(old, new, self.tolerance, p),
+            estimate=new - old,
+            interval=(new - old - Z95 * se, new - old + Z95 * se),
+            confidence=0.95,
+            limit=-self.tolerance,
+            at_least=True,
+            p_value=p,
+            alpha=alpha,
+            fails_at=-fails_at,
+            detectable=-fails_at - POWER * se,
+            before=old,
+            after=new,
+        )
+        return [check]
+
+
+class StillAudited(Audit):
+    """An item or attribute that the earlier report audited, and is missing now, is no pass."""
+
+    name = "still_audited"
+
+    def judge(self, missing: Sequence[tuple[str | None, str]]) -> Finding:
+        """From the item and attribute of each case that is missing."""
+        message = wording.cases_gone(missing)
+        check = Check(measure="cases", verdict="fail" if missing else "pass", message=message)
+        return Finding.of(self.name, POLICY, [check])

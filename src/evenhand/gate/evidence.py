@@ -1,0 +1,110 @@
+"""What the audits of one case are given. Each statistic is computed once, when first asked for."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from evenhand.data.arrays import Floats
+from evenhand.data.scale import Scale
+from evenhand.results.cases import Standard
+from evenhand.stats.contrasts import Contrasts
+from evenhand.stats.gaps import Gaps
+from evenhand.stats.group_gaps import DesignEffects, GapEstimator
+from evenhand.stats.sample import Sample
+
+from .alpha import SIDE_SHARE
+from .baseline import EarlierCase, OldScores, Outcome
+from .standard import standard_metrics
+from .wording import Vocabulary, band_names
+
+
+class CaseKey(NamedTuple):
+    """What a case is of. `item` is None where all items are pooled."""
+
+    item: str | None
+    scorer: str
+    training: str | None
+    by: str
+
+    @property
+    def id(self) -> str:
+        """Its name in pytest and in the report."""
+        by = None if self.by.casefold() == "gender" else self.by
+        parts = (self.item or "all items", self.scorer, self.training, by)
+        return "-".join(re.sub(r"\s+", "_", part) for part in parts if part)
+
+
+class Swaps(NamedTuple):
+    """The scores of edited copies of the answers, with one entry for each response."""
+
+    origin: Floats  # 0 where its gendered words were mostly female, 1 male, NaN where it has none
+    scores: Floats  # on the scale: with all of them female, and with all of them male
+
+
+@dataclass(frozen=True, repr=False)
+class Evidence:
+    """The responses of one case, and its share of the false alarms."""
+
+    key: CaseKey
+    sample: Sample
+    scale: Scale
+    alpha: float
+    human_qwk: float | None = None  # as the config declares it
+    swaps: Swaps | None = None
+    routed: Sample | None = None  # whose machine score is 1 where a response was routed
+    baseline: OldScores | EarlierCase | None = None
+
+    @property
+    def scored(self) -> Sample:
+        """The responses that got a score."""
+        return self.sample.scored
+
+    @property
+    def side_alpha(self) -> float:
+        """The alpha of the counterfactual audit, and of the routing audit."""
+        return self.alpha * SIDE_SHARE
+
+    @property
+    def gap_alpha(self) -> float:
+        """What those leave for the audits of gaps between groups."""
+        return self.alpha * (1 - SIDE_SHARE * sum(x is not None for x in (self.swaps, self.routed)))
+
+    @cached_property
+    def contrasts(self) -> Contrasts:
+        """Which groups are compared. What follows needs at least one comparison."""
+        return Contrasts.of(self.scored.names, self.scored.students)
+
+    @cached_property
+    def estimator(self) -> GapEstimator:
+        """What compares this case's tables."""
+        return GapEstimator.of(self.scored)
+
+    @cached_property
+    def design_effects(self) -> DesignEffects:
+        """Those of students who gave several responses."""
+        return self.estimator.design_effects(self.scored)
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        """Every measure's gaps, for every comparison."""
+        return self.estimator.gaps(self.scored.counts, self.contrasts, self.design_effects)
+
+    @cached_property
+    def standard(self) -> Standard | None:
+        """RSMTool's metrics."""
+        return standard_metrics(self.scored)
+
+    @cached_property
+    def change(self) -> Outcome:
+        """Since the baseline, or why that cannot be measured."""
+        assert self.baseline is not None
+        return self.baseline.change(self.sample)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The names and units in which this case's gaps are described."""
+        if not self.contrasts:
+            return Vocabulary(self.key.by, [], None)
+        sd = float(1 / self.scored.unit[0]) if len(self.scored.unit) == 1 else None
+        return Vocabulary(self.key.by, band_names(self.scored.levels, self.scale), sd)

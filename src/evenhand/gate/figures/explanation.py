@@ -1,0 +1,44 @@
+"""Where a case's gap sits."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from evenhand.data.arrays import quotient
+from evenhand.results import Finding
+from evenhand.results.cases import ColumnShare, Explanation, LevelShare
+from evenhand.stats.decomposition import by_level, held_equal
+
+from .. import wording
+from ..evidence import Evidence
+from ..withholding import shown_pair
+
+
+def explanation(
+    evidence: Evidence, findings: Sequence[Finding], columns: Mapping[str, Any]
+) -> Explanation | None:
+    """For the groups that failed, or else the two main ones. `columns` has a cell per response."""
+    sample, contrasts = evidence.scored, evidence.contrasts
+    if (pair := shown_pair(sample)) is None:
+        return None
+    failed = (f.groups for f in findings if f.verdict == "fail" and f.estimate is not None)
+    main = (sample.names[pair[0]], sample.names[pair[1]])
+    groups = next((each for each in failed if each and each in contrasts.names), main)
+    at, has_score = contrasts.names.index(groups), ~np.isnan(evidence.sample.machine)
+    sides = contrasts.first[at], contrasts.second[at]
+    parts = zip(
+        evidence.vocabulary.levels, *(x.tolist() for x in by_level(sample, sides)), strict=True
+    )
+    levels = [
+        LevelShare(level=name, part=part, marked_down=down, marked_up=up)
+        for name, part, down, up in parts
+    ]
+    gap = sum(np.nan if level.part is None else level.part for level in levels)
+    shares = []
+    for name, values in columns.items():
+        left, difference = held_equal(sample, sides, values[has_score])
+        share = 1 - quotient(left, round(gap, 9))
+        shares.append(ColumnShare(column=name, gap_left=left, share=share, difference=difference))
+    summary = wording.explanation(groups, levels, shares)
+    return Explanation(groups=groups, gap=gap, summary=summary, levels=levels, columns=shares)

@@ -1,0 +1,119 @@
+"""Judging gaps between groups: which one decides an audit, under `default` and under `strict`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.data.arrays import ratio
+from evenhand.data.bounds import JUDGED
+from evenhand.results import Check, Verdict
+from evenhand.stats.contrasts import Contrasts
+from evenhand.stats.gaps import critical
+
+from . import wording
+from .rules import Rule, worst
+from .withholding import shown_comparisons, withheld
+
+Z95 = critical(0.05)
+Z_BOTH_SIDES = critical(0.2)  # a true gap of zero clears both limits 80% of the time
+
+
+def rounded(responses: float) -> int:
+    """A number of responses, to two significant figures."""
+    return int(float(f"{responses:.2g}"))
+
+
+@dataclass(frozen=True)
+class GapChecks:
+    """Turns the rules of one case into checks."""
+
+    contrasts: Contrasts
+    vocabulary: wording.Vocabulary
+    responses: int
+
+    def of(self, rules: Sequence[Rule], strict: bool, undefined: str) -> list[Check]:
+        """One audit's checks. It is inconclusive if its first rule has nothing to measure."""
+        first = rules[0]
+        defined = [rule for rule in rules if not np.isnan(rule.gaps.estimate).all()]
+        reason = self._unmatched(first, strict) if defined and defined[0] is first else undefined
+        checks = [self._strict(rule) if strict else self._default(rule) for rule in defined]
+        if not reason:
+            return checks
+        gap = Check(
+            measure=first.measure, verdict="inconclusive", message=reason, limit=first.limit
+        )
+        return [gap, *checks]
+
+    def _unmatched(self, rule: Rule, strict: bool) -> str | None:
+        """Groups that share no human score, or under `strict` a level that one of them lacks."""
+        missing = np.isnan(rule.gaps.estimate)
+        if not missing.any() or rule.measure == "msg_change":
+            return None
+        if strict:
+            gone = (missing & ~missing.all(0)).any(1)
+        else:
+            gone = missing.all(1) & (self.contrasts.students.min(1) >= JUDGED)
+        return wording.unmatched(self.contrasts.names[int(gone.argmax())]) if gone.any() else None
+
+    def _check(
+        self, rule: Rule, at: tuple[int, int], failed: bool, confidence: float, remark: str
+    ) -> Check:
+        gaps, groups = rule.gaps, self.contrasts.names[at[0]]
+        verdict: Verdict = "fail" if failed else "pass"
+        if not shown_comparisons(self.contrasts)[at[0]]:
+            message = wording.small_group(self.vocabulary, groups, failed)
+            return withheld(rule.measure, verdict, rule.limit, groups, message)
+        gap, half = float(gaps.estimate[at]), float(gaps.margin(critical(1 - confidence))[at])
+        most = 1 if rule.measure in wording.RATES else np.inf
+        interval, p = (max(gap - half, -most), min(gap + half, most)), float(rule.p_value[at])
+        sizes = self.contrasts.students[at[0]].tolist()
+        who = wording.gap(self.vocabulary, rule.measure, at[1], groups, gap)
+        facts = wording.gap_facts(rule.measure, gap, interval, confidence, rule.limit, p)
+        return Check(
+            measure=rule.measure,
+            verdict=verdict,
+            message=f"{who} ({facts}; {wording.sizes(groups, sizes)}). {remark}".strip(),
+            estimate=gap,
+            interval=interval,
+            confidence=confidence,
+            limit=rule.limit,
+            p_value=p,
+            alpha=rule.alpha,
+            allowance=(float(gaps.low[at]), float(gaps.high[at])),
+            fails_at=float(rule.fails_at[at]),
+            detectable=float(rule.detectable[at]),
+            groups=groups,
+        )
+
+    def _default(self, rule: Rule) -> Check:
+        """The gap that failed by most, or came nearest to failing."""
+        size = np.abs(rule.gaps.estimate)
+        at = worst(rule.gaps, self.contrasts, rule.fails, size / rule.fails_at)
+        failed = bool(rule.fails[at])
+        why = wording.why_it_passes(size[at] <= rule.limit, abs(rule.gaps.excess[at]) <= rule.limit)
+        return self._check(rule, at, failed, rule.confidence, "" if failed else why)
+
+    def _strict(self, rule: Rule) -> Check:
+        """The interval that reaches furthest. All must lie inside the limit."""
+        size, half = np.abs(rule.gaps.estimate), rule.gaps.margin(Z95)
+        failed = size + half > rule.limit
+        at = worst(rule.gaps, self.contrasts, failed, size + half)
+        check = self._check(rule, at, bool(failed[at]), 0.95, "")
+        message, needed = check.message, None
+        if failed[at]:
+            # The interval narrows with the root of the sample, and its floor with the sample.
+            spread = ratio((Z95 + Z_BOTH_SIDES) * rule.gaps.se, rule.limit, np.inf) ** 2
+            floor = ratio(Z95**2 * rule.gaps.step, rule.gaps.size * rule.limit, np.inf)
+            growth, shown = float(np.nanmax(spread + floor)), check.estimate is not None
+            if not shown or (1 < growth < np.inf and size[at] - half[at] <= rule.limit):
+                needed = rounded(self.responses * min(growth, 1e6))
+            message = wording.not_inside(message if shown else None, needed)
+        return check.model_copy(
+            update={
+                "message": message,
+                "responses_needed": needed,
+                "fails_at": max(rule.limit - float(half[at]), 0.0),
+                "allowance": None,
+            }
+        )

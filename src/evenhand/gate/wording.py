@@ -1,0 +1,367 @@
+"""Every finding's sentences, in words that a test owner can read. Nothing here decides."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from evenhand.data.arrays import Floats
+from evenhand.data.bounds import JUDGED
+from evenhand.data.scale import Scale
+from evenhand.data.text import confidence_text, listing, p_text
+from evenhand.results import Waiver
+from evenhand.results.cases import ColumnShare, LevelShare
+from evenhand.results.studies import AnovaRow
+from evenhand.stats.measures import bands
+from evenhand.stats.paired import Paired
+
+from .withholding import WITHHELD
+
+Groups = tuple[str, str]
+RATES = ("accuracy", "tpr", "fpr", "routing")
+ASSUMED_ACCURACY = 0.8
+
+# Why an audit cannot decide.
+NO_TWO_GROUPS = "There are not two groups to compare."
+NO_TWO_GROUPS_OF_TEN = "There are not two groups of 10 or more students."
+NO_GROUP_OF_TEN = "No group has 10 scored students."
+TOO_FEW_SCORED = "Under 10 students were scored."
+ONE_HUMAN_SCORE = "The humans gave everyone one score, so QWK and SMD are undefined."
+NO_SHARED_SCORE = "The groups share no human score, so none can be compared."
+NO_SD_FOR_SHIFT = (
+    "The human scores do not vary, or the groups share none, so there is no SD to measure a "
+    "shift in."
+)
+NO_SD_FOR_MSG = (
+    "The humans or the machine gave everyone one score, or the groups share no item, so the gap "
+    "cannot be put in SDs."
+)
+NO_HUMAN_QWK = "There is no human-human QWK: add a human2 column, or human_qwk to the config."
+NO_CHANGE_TO_MEASURE = "The groups share no human score, or those do not vary."
+NO_QWK_TO_COMPARE = (
+    "QWK cannot be compared: the human scores do not vary, or the earlier report has none within "
+    "items."
+)
+NOT_SURE = "That is past the limit, but more responses are needed to be sure."
+STRICT_FAILS = "Under strict, that fails."
+
+
+class Vocabulary(NamedTuple):
+    """One case's attribute, the names of its levels, and its human SD in points."""
+
+    by: str
+    levels: list[str]
+    points_per_sd: float | None  # None where items differ in their SDs
+
+
+def students(group: str, by: str) -> str:
+    """Such as `female students`, or `students with SES 2` where the name alone says little."""
+    is_code = len(group) <= 3 or group[0].isdigit()
+    return f"students with {by} {group}" if is_code else f"{group} students"
+
+
+def band_names(levels: Floats, scale: Scale) -> list[str]:
+    """The name of each level, or of each band of them."""
+    names: dict[int, list[str]] = {}
+    for band, level in zip(bands(levels).tolist(), levels.tolist(), strict=True):
+        names.setdefault(band, []).append(scale.name(level))
+    return [each[0] if each[0] == each[-1] else f"{each[0]}–{each[-1]}" for each in names.values()]
+
+
+def _amount(measure: str, value: float) -> str:
+    """A number in the measure's own unit, without the unit's name."""
+    return f"{100 * value:.1f}" if measure in RATES else f"{value:.2f}"
+
+
+def _behind_first(groups: Groups, by: str, gap: float) -> list[str]:
+    return [students(group, by) for group in groups[:: 1 if gap < 0 else -1]]
+
+
+def too_small(sizes: Mapping[str, int]) -> str:
+    """Why a case cannot pass, whatever its scores."""
+    largest = sorted((name for name in sizes if sizes[name]), key=lambda name: -sizes[name])
+    found = listing([f"{sizes[name]:,} {name}" for name in largest], 4)
+    return f"A verdict needs two groups of {JUDGED} scored students; there are {found or 'none'}."
+
+
+# Gaps between groups
+
+
+def gap(vocabulary: Vocabulary, measure: str, level: int, groups: Groups, value: float) -> str:
+    """Who is behind, and by how much."""
+    (low, high), size = _behind_first(groups, vocabulary.by, value), _amount(measure, abs(value))
+    less = f"{size} percentage points less often"
+    if measure == "shift":
+        sd = vocabulary.points_per_sd
+        size = f"{abs(value) * sd:.2f} points ({size} SD)" if sd else f"{size} SD"
+    name = vocabulary.levels[level] if measure in ("tpr", "fpr") else ""
+    text = {
+        "accuracy": f"{low} get the humans' score {less} than {high} who earned the same",
+        "shift": f"{low} get {size} less than {high} with the same human score",
+        "tpr": f"{low} who earned a {name} are given it {less} than {high}",
+        "fpr": f"{low} who did not earn a {name} are given it {less} than {high}",
+        "msg": f"{low} average {size} points below {high} in the machine's scores",
+        "msg_change": f"against {high}, {low} stand {size} SD lower in the machine's scores "
+        "than in the humans'",
+        "routing": f"{low} are routed to human raters {less} than {high}",
+    }[measure]
+    return text[:1].upper() + text[1:]
+
+
+def gap_facts(
+    measure: str, value: float, ends: Sequence[float], confidence: float, limit: float, p: float
+) -> str:
+    """How sure that is. The interval is turned to match the sentence, which gives a size."""
+    low, high = (_amount(measure, x) for x in sorted(math.copysign(1, value) * e for e in ends))
+    interval = f"{confidence_text(confidence)} interval {low} to {high}"
+    return f"{interval}; limit {_amount(measure, limit)}; {p_text(p)}"
+
+
+def sizes(groups: Groups, counts: Sequence[int]) -> str:
+    """How many students each side has."""
+    return ", ".join(f"{n:,} {name}" for n, name in zip(counts, groups, strict=True))
+
+
+def why_it_passes(within_limit: bool, within_allowance: bool) -> str:
+    """For a gap that does not fail."""
+    if within_limit:
+        return "That is within the limit."
+    if within_allowance:
+        return "Noise in the human scores can explain the part past the limit."
+    return "Chance can explain that."
+
+
+def small_group(vocabulary: Vocabulary, groups: Groups, failed: bool) -> str:
+    """For a gap that cannot be shown."""
+    if not failed:
+        return "No gap that can be shown is too wide."
+    first, second = (students(group, vocabulary.by) for group in groups)
+    return f"The scorer treats {first} and {second} differently. {WITHHELD}"
+
+
+def unmatched(groups: Groups) -> str:
+    """For two groups with no gap to measure."""
+    return "The groups {} and {} have too few human scores in common to compare.".format(*groups)
+
+
+def not_inside(described: str | None, needed: int | None) -> str:
+    """Why a gap fails under `strict`. One that cannot be shown is not `described`."""
+    if needed is None:
+        return f"{described} It is not inside the limit."
+    return (
+        f"{described or 'A group has under 10 students.'} The interval is not inside the limit: "
+        f"a scorer with no true gap needs about {needed:,} responses to show that."
+    )
+
+
+def explanation(groups: Groups, levels: list[LevelShare], columns: list[ColumnShare]) -> str:
+    """Where most of a gap sits, and which columns account for a quarter of it or more."""
+    most = max(levels, key=lambda level: abs(level.part or 0))
+    if abs(most.part or 0) <= 1e-9:
+        return ""
+    marked = {"down": most.marked_down, "up": most.marked_up}
+    shares = {way: (first or 0, second or 0) for way, (first, second) in marked.items()}
+    way, (first, second) = max(shares.items(), key=lambda each: abs(each[1][0] - each[1][1]))
+    text = (
+        f"The groups differ most at human score {most.level}, where {first:.0%} of {groups[0]} "
+        f"and {second:.0%} of {groups[1]} answers were marked {way}."
+    )
+    for column in columns:
+        if column.share is not None and column.share >= 0.25:
+            share = min(column.share, 1)
+            text += f" Differences in {column.column} account for {share:.0%} of the gap."
+    return text
+
+
+# Agreement, coverage and swapped words
+
+
+def agreement(
+    measure: str, value: float, interval: Sequence[float], confidence: float, limit: float
+) -> str:
+    """The overall QWK, or SMD."""
+    if measure == "qwk":
+        text = f"Agreement with the humans is a QWK of {value:.2f}"
+        bound = f"at least {limit:.2f} is needed"
+    else:
+        way = "below" if value < 0 else "above"
+        text = f"The scorer averages {abs(value):.2f} SD {way} the humans"
+        bound = f"limit {limit:.2f}"
+    low, high = interval
+    return f"{text} ({confidence_text(confidence)} interval {low:.2f} to {high:.2f}; {bound})."
+
+
+def agreement_not_inside(described: str, needed: int | None) -> str:
+    """Why that fails under `strict`."""
+    more = "" if needed is None else f" At this value, that takes about {needed:,} responses."
+    return f"{described} The interval is not inside the limit.{more}"
+
+
+def coverage(group: str | None, by: str, missed: int, total: int, limit: float) -> str:
+    """How many of a group's responses, or for None of everyone's, got no score."""
+    if not missed:
+        return "Every response got a score."
+    who = "all students" if group is None else students(group, by)
+    share = f"{missed / total:.1%}; limit {limit:.1%}"
+    return f"{missed:,} of {total:,} responses by {who} got no score ({share})."
+
+
+def _swappable(swappable: int, total: int) -> str:
+    return f"{swappable:,} of {total:,} answers had a gendered word to swap"
+
+
+def too_few_swaps(swappable: int, total: int) -> str:
+    """Why the counterfactual audit cannot decide."""
+    if not swappable:
+        return "No answer had anything to swap."
+    return f"{_swappable(swappable, total)}: too few to test."
+
+
+def swaps(
+    move: float, half: float, limit: float, p: float, swappable: int, swapped: int, total: int
+) -> str:
+    """How far the scores moved."""
+    size = abs(move)
+    return (
+        f"An answer scores {size:.2f} SD {'lower' if move > 0 else 'higher'} when the people in it "
+        f"are female than when they are male (95% interval {size - half:.2f} to {size + half:.2f}; "
+        f"limit {limit:.2f}; {p_text(p)}; {_swappable(swappable, total)}, and {swapped:,} were "
+        "swapped)."
+    )
+
+
+# The field's limits, and the paper's
+
+
+def least_qwk(qwk: float | None, floor: float, why: str) -> str:
+    """A QWK against its floor."""
+    if qwk is None:
+        return "QWK is undefined."
+    return f"QWK is {qwk:.3f}; at least {floor:.3f} is needed{why}."
+
+
+def below(drop: float, humans: float) -> str:
+    """Where that floor comes from."""
+    return f", which is {drop:g} below the humans' {humans:.3f}"
+
+
+def smd(who: str | None, value: float | None, limit: float) -> str:
+    """A group's SMD, or for None everyone's."""
+    what = "SMD" if who is None else f"The SMD of {who}"
+    if value is None:
+        return f"{what} is undefined, as the human scores do not vary."
+    return f"{what} is {value:.3f}; the limit is {limit:g} either way."
+
+
+def paper_accuracy(groups: Groups, value: float, p: float, least: float, accuracy: float) -> str:
+    """The paper's test of accuracy."""
+    text = f"The accuracy gap ({' − '.join(groups)}) is {value:.3f}, {p_text(p)}; "
+    text += f"the paper needs p > {least:g}."
+    if accuracy <= ASSUMED_ACCURACY:
+        text += f" Accuracy is {accuracy:.0%}, and the paper's thresholds assume more than 80%."
+    return text
+
+
+def paper_threshold(measure: str, groups: Groups, value: float, limit: float) -> str:
+    """The paper's MSG, or its EO."""
+    if math.isnan(value):
+        return "EO is undefined: the groups do not share two human scores."
+    what = f"{measure.upper()} ({' − '.join(groups)})"
+    return f"{what} is {value:.3f}; the paper needs a size under {limit:g}."
+
+
+def no_paired_test(what: str) -> str:
+    """Why one of its t-tests cannot be run."""
+    return f"The paired t-test of {what} needs two items, or folds, with both groups."
+
+
+def paired_test(what: str, test: Paired, least: float) -> str:
+    """One of its t-tests."""
+    return (
+        f"Paired t-test of {what}: mean {test.mean:.3f}, t({test.df}) = {test.t:.2f}, "
+        f"{p_text(test.p_value)}; the paper needs p > {least:g}."
+    )
+
+
+def anova(row: AnovaRow) -> str:
+    """One of its ANOVAs."""
+    if row.df is None or row.p_value is None:
+        return "The ANOVA needs two items, or folds."
+    return f"{row.of}: F({row.df[0]}, {row.df[1]}) = {row.f:.2f}, {p_text(row.p_value)}."
+
+
+# Changes since a baseline
+
+
+def loss(by: str, measure: str, level: str, groups: Groups, moved: float) -> str:
+    """Who has lost how much."""
+    loser, other = _behind_first(groups, by, moved)
+    unit = "SD" if measure == "shift" else "percentage points"
+    what = {"shift": "the score at equal human score", "accuracy": "accuracy"}.get(
+        measure, f"the {measure.upper()} at {level}"
+    )
+    return f"Against {other}, {loser} have lost {_amount(measure, abs(moved))} {unit} in {what}"
+
+
+def change(
+    lost: str,
+    measure: str,
+    groups: Groups,
+    old: float,
+    new: float,
+    tolerance: float,
+    p: float,
+    shrunk: bool,
+) -> str:
+    """That loss, with the gap before and after."""
+    before, after, allowed = (_amount(measure, value) for value in (old, new, tolerance))
+    text = f"{lost}: the gap ({' − '.join(groups)}) went from {before} to {after} "
+    text += f"(tolerance {allowed}; {p_text(p)})."
+    return f"{text} That shrinks a clear old gap." if shrunk else text
+
+
+def small_change(groups: Groups, failed: bool) -> str:
+    """For a change that cannot be shown."""
+    changed = "The gap between {} and {} has changed.".format(*groups)
+    return f"{changed} {WITHHELD}" if failed else WITHHELD
+
+
+def qwk_change(old: float, new: float, tolerance: float, p: float) -> str:
+    """The QWK before and after."""
+    facts = f"tolerance {tolerance:g}; {p_text(p)} for a drop"
+    return f"QWK went from {old:.3f} to {new:.3f} ({facts})."
+
+
+def groups_gone(names: Sequence[str]) -> str:
+    """For groups of an earlier report that this run lacks."""
+    return f"The earlier report audited {listing(names)}, who are missing now."
+
+
+def groups_too_few(names: Sequence[str]) -> str:
+    """For those of which it has too few."""
+    return f"The earlier report audited {listing(names)}, who are now too few to compare."
+
+
+def cases_gone(missing: Sequence[tuple[str | None, str]]) -> str:
+    """For the items and attributes of an earlier report that this run lacks."""
+    if not missing:
+        return "Every case of the earlier report is still there."
+    names = [f"{item or 'all items'} by {by}" for item, by in missing]
+    return f"The earlier report audited cases that are missing now: {listing(names)}."
+
+
+# What the config sets
+
+
+def latency(rate: float | None, least: float | None) -> str:
+    """The scorer's speed."""
+    text = "Too few requests were sent to measure the scorer's speed."
+    text = text if rate is None else f"It scores {rate:,.1f} responses a second."
+    return text if least is None else f"{text} At least {least:,g} are needed."
+
+
+def waiver(given: Waiver) -> str:
+    """Whether it still holds."""
+    what = f"The waiver of {', '.join(given.audit)} on {given.item or 'all items'}"
+    if given.expired:
+        return f"{what} expired on {given.expires}. Remove it, or renew it."
+    return f"{what} holds until {given.expires}."
