@@ -7,7 +7,7 @@ BIN := .venv/bin
 audit: $(BIN)/evenhand
 	$(BIN)/pytest audits/ $(ARGS)
 
-# ruff, mypy and the tests. ARGS go to pytest.
+# ruff, mypy, import-linter and the tests. ARGS go to pytest.
 test: $(BIN)/tox
 	$(BIN)/tox run -- $(ARGS)
 

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from evenhand.data.arrays import Ints
 from evenhand.data.bounds import within
 from evenhand.data.errors import EvenhandError, InputError
 from evenhand.data.files import read_text
-from evenhand.data.labels import choose, find, tidy
+from evenhand.data.labels import choose, find, slug, tidy
 from evenhand.data.scale import number
 from evenhand.data.text import listing
 
@@ -46,8 +47,12 @@ class Request:
 
     def score(self, row: Sequence[Any]) -> int:
         """How many of the wanted columns a row names."""
-        cells = [str(cell) for cell in row if len(str(cell)) < 300]
-        return sum(bool(find(name, cells)) for name in self.wanted)
+        cells = {slug(str(cell)) for cell in row if len(str(cell)) < 300}
+        return sum(name in cells for name in self._slugs)
+
+    @cached_property
+    def _slugs(self) -> list[str]:
+        return [slug(name) for name in self.wanted]
 
     def header(self, rows: Iterable[Sequence[Any]]) -> tuple[int, int]:
         """The first row that names the most columns, and how many. Titles may stand above it."""

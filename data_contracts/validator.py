@@ -6,6 +6,7 @@ it imports nothing of evenhand. Only outcomes and positions come back, and never
 """
 
 import gc
+import importlib.util
 import os
 import pickle
 import subprocess
@@ -103,10 +104,22 @@ def started_ahead() -> Iterator[None]:
             _ahead.pop().kill()
 
 
+def _defer_scipy_stats() -> None:
+    """It is a third of the import, and only the expectations about distributions use it."""
+    spec = importlib.util.find_spec("scipy.stats")
+    assert spec is not None
+    assert spec.loader is not None
+    spec.loader = importlib.util.LazyLoader(spec.loader)
+    module = sys.modules["scipy.stats"] = importlib.util.module_from_spec(spec)
+    vars(sys.modules["scipy"])["stats"] = module
+    spec.loader.exec_module(module)
+
+
 def _serve() -> None:
     """Answer until the input ends, as it does when the run is over or has been killed."""
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     gc.disable()  # the import makes no garbage, and collecting takes a sixth of its time
+    _defer_scipy_stats()
     _batch_definition()
     gc.freeze()
     gc.enable()

@@ -17,6 +17,8 @@ from sklearn.pipeline import make_pipeline
 
 import evenhand
 from evenhand.api import arrays, frames
+from evenhand.engine import lookahead, run
+from evenhand.engine.cases import Cases
 from evenhand.gate.policies import POLICIES
 
 
@@ -277,3 +279,14 @@ def test_the_example_notebook_runs(project):
 def test_the_examples_in_the_docstrings_run(module):
     result = doctest.testmod(module)
     assert (bool(result.attempted), result.failed) == (True, 0)
+
+
+def test_a_second_core_changes_nothing(monkeypatch):
+    if not lookahead.has_spare_core():
+        pytest.skip("needs Linux and two cores")
+    frame, judged, judge = scored(0.2, 900, 900, item=np.arange(1800) % 45), [], Cases.judge
+    monkeypatch.setattr(Cases, "judge", lambda self, key: judged.append(key) or judge(self, key))
+    shared = evenhand.evaluate(frame)
+    assert len(judged) < len(shared.cases)
+    monkeypatch.setattr(run, "has_spare_core", lambda: False)
+    assert evenhand.evaluate(frame).to_dict() == shared.to_dict()

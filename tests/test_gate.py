@@ -163,7 +163,7 @@ def test_pytest_after_init_with_the_users_own_packages_and_xdist(project):
         "-k",
         "not latency",
     )
-    alone, shared = (project.spawn("pytest", *arguments, *more) for more in ((), ("-n", "2")))
+    alone, shared = (project.pytest(*arguments, *more) for more in ((), ("-n", "2")))
     assert alone.essence == shared.essence
     assert alone.code == 1
     assert audit_of(alone.case("gelatin"), "score_shift")["verdict"] == "fail"
@@ -171,7 +171,7 @@ def test_pytest_after_init_with_the_users_own_packages_and_xdist(project):
 
 
 def test_this_repository_falls_back_to_the_demo_with_three_training_sets(project):
-    outcome = project.spawn("pytest", ROOT / "audits", "--item=gelatin", "-p", "no:cacheprovider")
+    outcome = project.pytest(ROOT / "audits", "--item=gelatin", "-p", "no:cacheprovider")
     assert outcome.code == 0
     assert "synthetic" in outcome.output
     assert outcome.report["rows"] == {

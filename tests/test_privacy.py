@@ -78,8 +78,8 @@ def test_nor_through_pytest_and_xdist(project):
     project.run("init")
     project.write("mine.py", SCORER)
     scorers = ("--scorer=python:mine:score", "--scorer=ngram")
-    outcome = project.spawn(
-        "pytest", "audits", "--data", project.write("data.csv", FRAME), *scorers, *LOUD, "-n2"
+    outcome = project.pytest(
+        "audits", "--data", project.write("data.csv", FRAME), *scorers, *LOUD, "-n2"
     )
     assert (outcome.code, outcome.only["verdict"]) == (1, "pass")
     assert private(project, outcome)

@@ -19,6 +19,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 import evenhand
+from evenhand.stats.fisher import fisher_exact
 from evenhand.stats.gaps import gaps
 from evenhand.stats.measures import audit_measures
 from evenhand.stats.paired import holm, paired_t, repeated_anova
@@ -176,6 +177,13 @@ def test_the_fairness_regressions_are_statsmodels(seed):
             "p_value": anova_lm(small, large)["Pr(>F)"][1],
         }
         assert found[name] == pytest.approx(expected)
+
+
+@given(st.integers(1, 300), st.integers(1, 300), st.floats(0, 1), st.floats(0, 1))
+def test_fishers_test_is_scipys(first, second, a, b):
+    right, total = np.array([round(a * first), round(b * second)]), np.array([first, second])
+    expected = stats.fisher_exact([right, total - right]).pvalue
+    assert fisher_exact(right * 1.0, total * 1.0) == pytest.approx(expected, rel=1e-6)
 
 
 @given(seeds)

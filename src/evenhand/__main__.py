@@ -1,6 +1,6 @@
 """`python -m evenhand`."""
 
-from evenhand.cli import main
+from evenhand.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())

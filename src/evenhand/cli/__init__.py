@@ -1,5 +1,5 @@
 """The way in from the command line."""
 
-from .arguments import main
+from .arguments import main, program
 
-__all__ = ["main"]
+__all__ = ["main", "program"]

@@ -1,6 +1,7 @@
 """Reading the command line. This is quick: each command loads what it needs when it is run."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -116,6 +117,17 @@ def _run(parsed: argparse.Namespace, files: list[str]) -> int:
         else:
             commands.power(options, parsed.against, parsed.size)
     return 0
+
+
+def program() -> int:
+    """`main` in a process of its own, where the garbage collector can be told to rest.
+
+    An audit makes many objects and few cycles, so at its usual pace that takes a tenth of the time.
+    """
+    gc.set_threshold(1_000_000)
+    code = main()
+    gc.freeze()  # or Python would go through them all on its way out
+    return code
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

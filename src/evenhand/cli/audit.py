@@ -10,7 +10,17 @@ import pytest
 from .init import AUDITS
 
 # These of pytest's plugins cost time in every test, and do nothing for an audit.
-UNUSED = ("cacheprovider", "faulthandler", "logging", "tmpdir", "unittest", "doctest", "subtests")
+UNUSED = (
+    "cacheprovider",
+    "faulthandler",
+    "logging",
+    "tmpdir",
+    "unittest",
+    "doctest",
+    "subtests",
+    "unraisableexception",
+    "threadexception",
+)
 
 
 class ShortPaths:

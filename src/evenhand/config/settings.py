@@ -81,7 +81,7 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _spelling(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
+        if not isinstance(given, dict) or given.keys() <= cls.model_fields.keys():
             return given
         for key in given:
             if slug(str(key)) not in cls.model_fields:
@@ -110,6 +110,9 @@ class ItemSettings(Section):
     human_qwk: Share | None = None
     question: str = ""
     rubric: str = ""
+
+
+UNSET = ItemSettings.model_construct()
 
 
 class RoutingSettings(Section):
@@ -185,7 +188,7 @@ class Settings(Section):
     def of_item(self, item: str | None) -> ItemSettings:
         """An item's own table, which is empty if it has none, or the data has no items."""
         found = find(item, self.items) if item is not None and self.items else []
-        return self.items[found[0]] if found else ItemSettings()
+        return self.items[found[0]] if found else UNSET
 
     def limits_of(self, item: str | None) -> dict[str, float]:
         """The limits that are set for one item, or for the pooled case."""

@@ -12,8 +12,9 @@ Bools = NDArray[np.bool_]
 
 def ratio(top: Any, bottom: Any, undefined: float = np.nan) -> Floats:
     """Divide, giving `undefined` wherever the divisor is zero."""
-    out = np.empty(np.broadcast(top, bottom).shape)
-    out.fill(undefined)
+    if np.count_nonzero(bottom) == np.size(bottom):
+        return np.asarray(np.divide(top, bottom))
+    out = np.full(np.broadcast(top, bottom).shape, undefined, float)
     np.divide(top, bottom, out=out, where=np.not_equal(bottom, 0))
     return out
 
@@ -32,6 +33,8 @@ def tabulate(codes: tuple[Ints, ...], shape: tuple[int, ...], weights: Any = Non
 
 def rows_by_code(codes: Ints, count: int) -> list[Ints]:
     """The positions that hold code 0, those that hold code 1, and so on."""
+    if count == 1:
+        return [np.arange(len(codes))]
     order = np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")
     return list(np.split(order, np.cumsum(np.bincount(codes, minlength=count))[:-1]))
 

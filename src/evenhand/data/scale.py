@@ -94,6 +94,8 @@ class Scale:
     def holding(self, machine: Floats) -> "Scale":
         """This inferred scale, with the levels that only the machine uses."""
         given = np.unique(machine)
+        if np.isin(given, self.levels).all():
+            return self
         least, most = self.bounds(given)
         given = given[(least <= given) & (given <= most)].round(6)
         steps = (given - self.levels[0]) / np.diff(self.levels).min(initial=1)

@@ -1,7 +1,8 @@
 """One case, from its evidence to its entry in the report."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from evenhand.data.arrays import Ints
 from evenhand.data.bounds import JUDGED, TESTED
 from evenhand.data.splits import MIXED
 from evenhand.gate import Audit, ScoreShift
+from evenhand.gate.audits.base import CaseAudit
 from evenhand.gate.audits.gaps import GapTests
 from evenhand.gate.evidence import CaseKey, Evidence
 from evenhand.gate.figures.explanation import explanation
@@ -23,33 +25,30 @@ from evenhand.results import Case, Finding, Waiver
 from evenhand.results.cases import GroupShift, Repeats, SecondRater
 
 from .evidence import gather
-from .plan import Plan
 from .scoring import Scoring
 
+SCORE_SHIFT = ScoreShift()
 
-@dataclass(frozen=True, repr=False)
+
 class Cases:
     """`declared` has the audits that tests name, whose limits replace the defaults."""
 
-    plan: Plan
-    scoring: Scoring
-    declared: Sequence[Audit]
+    def __init__(self, scoring: Scoring, declared: Sequence[Audit]) -> None:
+        self.plan, self.scoring = scoring.plan, scoring
+        self.declared = cache(partial(as_declared, declared=declared))
 
     def audits(self, key: CaseKey) -> list[PolicyAudit]:
         """A case's audits as they were declared, in the order of its findings."""
-        return [
-            PolicyAudit(audit, policy)
-            for default, policy in self.plan.audits(key)
-            for audit in as_declared(default, self.declared)
-        ]
+        return self._as_declared(self.plan.audits(key))
+
+    def _as_declared(self, defaults: Iterable[tuple[CaseAudit, str]]) -> list[PolicyAudit]:
+        return [PolicyAudit(a, policy) for each, policy in defaults for a in self.declared(each)]
 
     def _with_limits(self, key: CaseKey, policy: str | None = None) -> list[PolicyAudit]:
         """The case's audits, or those of one policy, with the config's limits laid over them."""
-        limits, audits = self.plan.settings.limits_of(key.item), self.audits(key)
-        if policy:
-            named = (a for default in POLICIES[policy] for a in as_declared(default, self.declared))
-            audits = [PolicyAudit(audit, policy) for audit in named]
-        return [PolicyAudit(audit.under(limits), policy) for audit, policy in audits]
+        defaults = [(a, policy) for a in POLICIES[policy]] if policy else self.plan.audits(key)
+        limits = self.plan.settings.limits_of(key.item)
+        return [PolicyAudit(a.under(limits), name) for a, name in self._as_declared(defaults)]
 
     def judge(self, key: CaseKey) -> Case:
         """Run the audits, and compute the figures that may be shown beside them."""
@@ -113,7 +112,7 @@ class Cases:
         if not evidence.contrasts:
             return {}
         limits = self.plan.settings.limits_of(evidence.key.item)
-        audit = as_declared(ScoreShift(), self.declared)[0].under(limits)
+        audit = self.declared(SCORE_SHIFT)[0].under(limits)
         (rule,) = audit.rules(evidence.gaps, GapTests.of(evidence))
         return group_shifts(rule, evidence.contrasts)
 

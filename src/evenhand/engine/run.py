@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple, TextIO, TypeVar
 
@@ -17,6 +17,7 @@ from evenhand.results.document import FORMAT, Prediction
 from . import provenance
 from .cases import Cases
 from .checks import RunCheck, judge_check, planned_checks
+from .lookahead import Lookahead, has_spare_core
 from .memo import Memo
 from .plan import Plan
 from .scoring import Repeat, Scoring, call_repeatedly
@@ -24,6 +25,7 @@ from .study.study import run_study
 
 K = TypeVar("K")
 V = TypeVar("V")
+MANY_CASES = 40  # fewer do not repay a second process
 
 
 class OwnFailure(NamedTuple):
@@ -45,22 +47,27 @@ class OwnFailure(NamedTuple):
 class Run:
     """`Run(plan).complete().report()` does it all. pytest asks for the pieces, test by test.
 
-    `declared` has the audits that tests name, and `needed` the items that they need scores for.
-    `shared` is a folder through which xdist's processes hand each other their work.
+    `declared` has the audits that tests name. `wanted` has the cases and checks that they will ask
+    for, so that no other item is scored. `shared` is a folder through which xdist's processes hand
+    each other their work.
     """
 
     def __init__(
         self,
         plan: Plan,
         declared: Sequence[Audit] = (),
-        needed: Collection[str | None] | None = None,
+        wanted: Collection[CaseKey | RunCheck] | None = None,
         shared: Path | None = None,
         stream: TextIO | None = None,
     ) -> None:
         self.plan, self.checks = plan, list(planned_checks(plan))
-        items = plan.items if needed is None else needed
+        pieces = {*plan.keys, *self.checks} if wanted is None else set(wanted)
+        self._wanted, self._alone = [key for key in plan.keys if key in pieces], shared is None
+        items = {key.item for key in self._wanted}
+        if None in items or any(check.scorer for check in self.checks if check in pieces):
+            items = set(plan.items)
         self.scoring = Scoring(plan, items, shared, stream or sys.stderr)
-        self.cases = Cases(plan, self.scoring, declared)
+        self.cases = Cases(self.scoring, declared)
         self._cases = Memo[CaseKey, Case]("cases", shared)
         self._checks = Memo[tuple[int, str], Finding]("checks", shared)
         self._studies = Memo[str, Study]("studies", shared)
@@ -69,9 +76,20 @@ class Run:
 
     def case(self, key: CaseKey) -> Case:
         """One case, with all its audits."""
-        case = self._cases.get(key, lambda: self.cases.judge(key))
+        case = self._cases.get(key, lambda: self._judge(key))
         self._list_predictions(key.scorer)
         return case
+
+    @cached_property
+    def _judge(self) -> Callable[[CaseKey], Case]:
+        if self._alone and len(self._wanted) >= MANY_CASES and has_spare_core():
+            names = {key.scorer for key in self._wanted}
+            with suppress(EvenhandError, OSError):
+                for scorer in self.plan.scorers:  # first, so that none is run by both processes
+                    if scorer.name in names or scorer is self.plan.baseline:
+                        self.scoring.predictions(scorer)
+                return Lookahead(self.cases.judge, self._wanted)
+        return self.cases.judge
 
     def finding(self, key: CaseKey, audit: Audit, policy: str) -> Finding:
         """One finding of one case, which is `gated` if the case is."""

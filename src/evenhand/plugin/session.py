@@ -24,7 +24,7 @@ from evenhand.reports.writing import write_reports
 from .folders import UPGRADE, has_outdated_audits
 from .marks import Failed
 from .state import CRASHES, DEMO_BY_DEFAULT, SHARED, TAKEN
-from .targets import OfCase, OfRun, case_of, needed_items
+from .targets import OfCase, OfRun, case_of, pieces
 
 NAME = "evenhand-session"
 Code = pytest.ExitCode
@@ -90,11 +90,10 @@ class AuditSession:
     def run(self) -> Run:
         """The run, once the tests have been collected."""
         assert isinstance(self.plan, Plan)
-        shared = Path(self.worker["evenhand_shared"]) if self.worker else None
-        needed, declared = needed_items(self.plan, self._targets), list(self._declared)
-        return Run(
-            self.plan, declared, needed, self.config.stash.get(SHARED, shared), self._stderr()
-        )
+        shared = self.config.stash.get(SHARED, None)
+        shared = Path(self.worker["evenhand_shared"]) if self.worker else shared
+        wanted = set(pieces(self._targets))
+        return Run(self.plan, list(self._declared), wanted, shared, self._stderr())
 
     def running(self) -> Run:
         """The run, with the terminal at the start of a line if progress may be written."""

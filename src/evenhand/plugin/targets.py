@@ -42,12 +42,10 @@ def case_of(target: object) -> CaseKey | None:
     return target if isinstance(target, CaseKey) else None
 
 
-def needed_items(plan: Plan, targets: Iterable[object]) -> set[str | None]:
-    """The items that tests with these parameters need scores for."""
-    items: set[str | None] = set()
+def pieces(targets: Iterable[object]) -> Iterator[CaseKey | RunCheck]:
+    """What tests with these parameters will ask the run for."""
     for target in targets:
         if key := case_of(target):
-            items.add(key.item)
-        elif isinstance(target, OfRun) and target.planned.scorer:
-            items.add(None)
-    return set(plan.items) if None in items else items
+            yield key
+        elif isinstance(target, OfRun):
+            yield target.planned

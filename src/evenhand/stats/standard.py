@@ -1,6 +1,7 @@
 """The field's standard metrics, as RSMTool defines them, on unrounded machine scores."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ class Pairs:
         """Only these responses."""
         return Pairs(self.human[rows], self.machine[rows], self.weight[rows])
 
-    @property
+    @cached_property
     def n(self) -> int:
         """How many responses there are."""
         return int(self.weight.sum())

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import fisher_exact
 
 from evenhand.data.arrays import Floats, Ints, ratio
 from evenhand.results import Check, Finding
 from evenhand.stats import metrics
+from evenhand.stats.fisher import fisher_exact
 from evenhand.stats.gaps import BATCH_CELLS
 from evenhand.stats.paired import Paired, paired_t
 from evenhand.stats.sample import Sample
@@ -66,8 +66,7 @@ class PaperAccuracy(PaperThreshold):
         gap, pooled = -np.diff(right / total)[:, 0], right.sum(1) / total.sum(1)
         z = ratio(gap, np.sqrt(pooled * (1 - pooled) * (1 / total).sum(1)), 0)
         at, groups = _worst(sample, pairs, z)
-        test = fisher_exact(np.array([right[at], total[at] - right[at]], np.int64))
-        p = min(float(test.pvalue) * len(pairs), 1)
+        p = min(fisher_exact(right[at], total[at]) * len(pairs), 1)
         accuracy = float(metrics.accuracy(tables.sum(0)))
         return Check(
             measure="accuracy",
