@@ -5,13 +5,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 EVENHAND = [sys.executable, "-m", "evenhand"]
+RUNS = 3  # of each side of a comparison
 # A child's peak memory counts its parent's at the fork, so a small process stands between them.
 WATCH = """
 import resource, subprocess, sys
@@ -51,6 +53,12 @@ def measure(*command: object, cwd: Path | None = None, codes: tuple[int, ...] = 
                 f"{command} exited with {done.returncode}:\n{(done.stdout + done.stderr)[-3000:]}"
             )
         return Measured(seconds, int(peak.read()) / 1024)
+
+
+def in_turns(runs: int, *jobs: Callable[[], Measured]) -> list[Measured]:
+    """Each job's medians. The jobs take turns, so that a slow spell of the machine hits all."""
+    found = np.median([[astuple(job()) for job in jobs] for _ in range(runs)], axis=0)
+    return [Measured(*each) for each in found]
 
 
 def resampled(rows: int, folder: Path) -> Path:

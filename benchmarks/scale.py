@@ -4,14 +4,15 @@ import os
 import shutil
 import sys
 import tempfile
-import time
+import timeit
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import verdicts
-from common import EVENHAND, corpus, measure, resampled, row
+from common import EVENHAND, RUNS, corpus, in_turns, measure, resampled, row
 
 import evenhand
 from evenhand.data import demo
@@ -85,14 +86,19 @@ def jobs(folder: Path) -> Iterator[tuple[str, list[object]]]:
 
 
 def in_python() -> None:
-    """`evenhand.audit` on a large frame."""
-    frame, started = many_items(10**6, 200), time.perf_counter()
-    evenhand.audit(
-        frame.human, frame.machine, frame.race, frame["item"], student=frame.id
-    ).to_dict()
-    row(
-        "1,000,000 rows, 200 items, six groups, in Python", f"{time.perf_counter() - started:.1f} s"
-    )
+    """`evenhand.audit` and `evenhand.evaluate`, once their libraries are loaded."""
+    frame, small = many_items(10**6, 200), pd.read_csv(corpus("ellipse_scores.csv"))
+    arrays = frame.human, frame.machine, frame.race, frame["item"]
+    calls = {
+        "`evaluate`: ELLIPSE scores": lambda: evenhand.evaluate(small),
+        "`evaluate`: 1,000,000 rows, 200 items, three attributes": lambda: evenhand.evaluate(
+            frame, by=["gender", "race", "SES"]
+        ),
+        "`audit`: the same, one attribute": lambda: evenhand.audit(*arrays, student=frame.id),
+    }
+    evenhand.evaluate(small)
+    for name, call in calls.items():
+        row(name, f"{np.median(timeit.repeat(call, number=1, repeat=RUNS)):.2f} s")
 
 
 def in_a_browser(page: Path) -> None:
@@ -111,6 +117,7 @@ def in_a_browser(page: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name, command in jobs(Path(scratch)):
-            row(name, measure(*command, codes=(4,) if "--nonsense" in command else (0, 1)))
+            codes = (4,) if "--nonsense" in command else (0, 1)
+            row(name, *in_turns(RUNS, partial(measure, *command, codes=codes)))
         in_a_browser(Path(scratch) / "out/report.html")
     in_python()

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 import torch
 import transformers
-from common import EVENHAND, measure, row
-from training import MODEL, RUNS, answers
+from common import EVENHAND, RUNS, measure, row
+from training import MODEL, answers
 
 from evenhand.data.scale import Scale
 from evenhand.scorers.checkpoints import Checkpoint

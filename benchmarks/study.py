@@ -3,11 +3,12 @@
 import os
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
-from common import EVENHAND, corpus, measure, row
+from common import EVENHAND, RUNS, Measured, corpus, in_turns, measure, row
 from distributed import LocalCluster
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
@@ -29,11 +30,10 @@ STUDY = [
 ]
 
 
-def plain_loops() -> tuple[float, float]:
-    """Seconds for scikit-learn to fit the same models, scaled up from a sample of the fits.
+def plain_loop() -> Measured:
+    """scikit-learn fits every one of the same models, on features that it computes once.
 
-    The first loop fits a pipeline each time. The second, like `ngram`, computes the features once.
-    Both skip the rescaling, the audits and the report.
+    It skips the rescaling, the audits and the report.
     """
     given = {"data": ESSAYS, "column": {"text": "full_text"}, "item_columns": TRAITS}
     plan = Plan(Settings.of(given | {"scorer": "ngram", "study": True}, "The settings"))
@@ -45,21 +45,16 @@ def plain_loops() -> tuple[float, float]:
         for n in (3, 5)
     )
     features = make_pipeline(make_union(words, *characters), Normalizer())
-
-    def loop(model: Any, inputs: Any, fits: int) -> float:
-        by_size, started = sorted(splits, key=lambda split: len(split.train)), time.perf_counter()
-        for split in by_size[len(splits) // fits // 2 :: len(splits) // fits][:fits]:
-            model.fit(inputs[split.train % len(texts)], human[split.train])
-            model.predict(inputs[split.test % len(texts)])
-        return (time.perf_counter() - started) * len(splits) / fits
-
-    plain, started = loop(make_pipeline(features, Ridge(0.7)), texts, 4), time.perf_counter()
+    started = time.perf_counter()
     once = features.fit_transform(texts)
-    return plain, time.perf_counter() - started + loop(Ridge(0.7), once, 36)
+    for split in splits:
+        model = Ridge(0.7).fit(once[split.train % len(texts)], human[split.train])
+        model.predict(once[split.test % len(texts)])
+    return Measured(time.perf_counter() - started, np.nan)
 
 
-def on_workers(count: int, folder: Path) -> float:
-    """Seconds for the paper's experiment with a tiny BERT, on workers with one core each."""
+def on_workers(count: int, folder: Path) -> Measured:
+    """The paper's experiment with a tiny BERT, on workers with one core each."""
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=count, **options) as cluster, cluster.get_client() as client:
         for core, worker in zip(sorted(os.sched_getaffinity(0)), client.nthreads(), strict=False):
@@ -67,7 +62,7 @@ def on_workers(count: int, folder: Path) -> float:
         client.run(exec, "import evenhand.scorers.neural.tuned", {})  # a cluster's workers are warm
         scorer = "--scorer=bert:google/bert_uncased_L-2_H-128_A-2"
         command = [*EVENHAND, "demo", scorer, "--study", f"--audit-config={folder / 'paper.toml'}"]
-        return measure(*command, f"--cluster={cluster.scheduler_address}").seconds
+        return measure(*command, f"--cluster={cluster.scheduler_address}")
 
 
 if __name__ == "__main__":
@@ -80,8 +75,9 @@ if __name__ == "__main__":
             measure(*EVENHAND, "demo", "--study", f"--audit-config={paper}"),
         )
         row("the full study on the demo", measure(*EVENHAND, "demo", "--study"))
-        ours = measure(*STUDY, "--scorer=ngram", "--study")
-        loops = (f"{theirs:,.0f} s, {theirs / ours.seconds:.1f}×" for theirs in plain_loops())
-        row("the full study on ELLIPSE", ours, *loops)
-        one, two = (on_workers(count, Path(scratch)) for count in (1, 2))
-        row("two Dask workers against one", f"{two:.0f} s", f"{one:.0f} s", f"{one / two:.2f}×")
+        study = partial(measure, *STUDY, "--scorer=ngram", "--study")
+        ours, theirs = in_turns(RUNS, study, plain_loop)
+        ratio = f"{theirs.seconds / ours.seconds:.1f}×"
+        row("the full study on ELLIPSE", ours, f"{theirs.seconds:.0f} s", ratio)
+        one, two = in_turns(RUNS, *(partial(on_workers, n, Path(scratch)) for n in (1, 2)))
+        row("two Dask workers against one", two, one, f"{one.seconds / two.seconds:.2f}×")

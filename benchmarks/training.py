@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import torch
 import transformers
-from common import corpus, row
+from common import RUNS, corpus, row
 from sklearn.metrics import cohen_kappa_score
 from sklearn.model_selection import StratifiedKFold
 
@@ -28,7 +28,7 @@ from evenhand.scorers.options import Tuning
 from evenhand.scorers.pretrained import FineTuned
 from evenhand.scorers.protocol import Corpus, Task
 
-MODEL, EPOCHS, RUNS = "google-bert/bert-base-uncased", 3, 3
+MODEL, EPOCHS = "google-bert/bert-base-uncased", 3
 
 
 def answers(name: str) -> tuple[list[str], np.ndarray]:
