@@ -76,14 +76,12 @@ def _validate_here(batches: Sequence[Batch]) -> list[list[Outcome]]:
 
 def validate(batches: Sequence[Batch]) -> list[list[Outcome]]:
     """The outcome of each batch's expectations."""
-    if not _ahead:
-        return _validate_here(batches)
-    requests, replies = _ahead[-1].stdin, _ahead[-1].stdout
-    assert requests is not None
-    assert replies is not None
-    pickle.dump(batches, requests, pickle.HIGHEST_PROTOCOL)
-    requests.flush()
-    return [[Outcome(*each) for each in batch] for batch in pickle.load(replies)]
+    if _ahead and (requests := _ahead[-1].stdin) and (replies := _ahead[-1].stdout):
+        with suppress(OSError, EOFError):  # if that process has died, the cause will show here
+            pickle.dump(batches, requests, pickle.HIGHEST_PROTOCOL)
+            requests.flush()
+            return [[Outcome(*each) for each in batch] for batch in pickle.load(replies)]
+    return _validate_here(batches)
 
 
 @contextmanager
@@ -93,15 +91,12 @@ def started_ahead() -> Iterator[None]:
         yield
         return
     pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with (
-        suppress(BrokenPipeError),
-        subprocess.Popen([sys.executable, "-P", __file__], **pipes) as it,
-    ):
-        _ahead.append(it)
-        try:
-            yield
-        finally:
-            _ahead.pop().kill()
+    _ahead.append(subprocess.Popen([sys.executable, "-P", __file__], **pipes))
+    try:
+        yield
+    finally:
+        (process := _ahead.pop()).kill()
+        process.communicate()
 
 
 def _defer_scipy_stats() -> None:

@@ -45,6 +45,8 @@ def spec_of(code: object) -> str:
             check_is_fitted(code)
         except NotFittedError:
             kind = "sklearn"
+        except AttributeError:  # it only looks like one of scikit-learn's, so it cannot be cloned
+            pass
     named = code if hasattr(code, "__qualname__") else type(code)
     return f"{kind}:{named.__module__}:{named.__qualname__}"
 

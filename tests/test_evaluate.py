@@ -229,7 +229,7 @@ def test_the_studys_tables_are_its_files(project):
         (scored(), {"limits": {"qkw": 0.5}}, "Unknown limit"),
         (scored(), {"limits": 0.5}, "limits"),
         (scored(), {"scale": 3}, "A scale is"),
-        (scored(), {"by": scored().gender}, "no column 'male'"),
+        (scored(), {"by": scored().gender}, "takes names"),
         (scored(), {"column": "human=Overall"}, "column"),
         (scored(), {"scorer": 3}, "neither a function nor"),
         (scored(), {"scorers": [len]}, "use scorer="),

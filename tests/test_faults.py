@@ -6,11 +6,16 @@ import random
 import resource
 import shutil
 import signal
+import subprocess
+import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from harness import written
+from harness import scored, written
+
+from evenhand.data_contracts import validator
 
 ARGUMENTS = ("audit", "data.csv", "--scorer=ngram", "--study")
 
@@ -110,3 +115,17 @@ def test_an_input_in_the_report_folder_is_never_overwritten(project):
     project.write("out/verdicts.csv", "human,machine,gender\n")
     assert project.run("audit", "out/verdicts.csv", "--report-dir=out").code == 4
     assert Path("out/verdicts.csv").read_text() == "human,machine,gender\n"
+
+
+def test_a_reader_that_stops_reading_is_no_pass(project):
+    process = project.start("evenhand", "audit", project.write("data.csv", scored(0.5)))
+    process.stdout.close()
+    assert process.wait(300) != 0
+
+
+def test_the_contracts_hold_if_the_process_that_was_started_ahead_dies(project, monkeypatch):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with suppress(BrokenPipeError), subprocess.Popen([sys.executable, "-c", ""], **pipes) as dead:
+        monkeypatch.setattr(validator, "_ahead", [dead])
+        outcome = project.audit(scored(id="same"))
+    assert (outcome.code, "an id that repeats" in outcome.output) == (1, True)

@@ -1,5 +1,6 @@
 """`bert` and `gpt`: a pretrained model with a head over the score levels, fine-tuned for a task."""
 
+import gc
 import threading
 from functools import lru_cache
 from pathlib import Path
@@ -99,6 +100,7 @@ def fit(
     base: Checkpoint, causal: bool, tuning: Tuning, task: Task, to_save: bool = False
 ) -> tuple[Network, Head, Any]:
     """Fine-tune a fresh copy of the model."""
+    gc.collect()  # the last fold's model, which the collector might leave for a long time
     torch.manual_seed(task.seed)
     names = task.scale.names
     many = len(names) > MOST_CLASSES and not causal

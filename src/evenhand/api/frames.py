@@ -29,6 +29,9 @@ class ContractError(InputError):
         super().__init__("\n".join(each.message for each in report.contracts if not each.passed))
         self.report = report
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.report,)
+
 
 def _take_frame(given: dict[str, Any], key: str) -> Any:
     """Remove and return this keyword's DataFrame, and leave its paths."""

@@ -34,6 +34,8 @@ S = TypeVar("S", bound="Section")
 
 
 def _several(value: Any) -> Any:
+    if hasattr(value, "to_frame") and hasattr(value, "index"):
+        raise ValueError("This takes names, and not the values of a column.")
     several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
     values = list(value) if several else [value]
     return [v for i, v in enumerate(values) if v not in values[:i]]

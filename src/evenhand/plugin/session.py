@@ -20,6 +20,7 @@ from evenhand.gate import Audit
 from evenhand.gate.audits.gaps import GapAudit
 from evenhand.reports import terminal
 from evenhand.reports.writing import write_reports
+from evenhand.results import Contract
 
 from .folders import UPGRADE, has_outdated_audits
 from .marks import Failed
@@ -155,7 +156,8 @@ class AuditSession:
 
     def failure(self, test: pytest.Item, error: BaseException, targets: Sequence[object]) -> str:
         """What a failed test prints. If the report lacks its failure, that is added."""
-        if isinstance(error, Failed):
+        judged = any(isinstance(each, OfCase | OfRun | Contract) for each in targets)
+        if isinstance(error, Failed) and judged:
             return "\n".join([str(error), *filter(None, map(self._details, targets))])
         message = str(error) if isinstance(error, pytest.fail.Exception) else safe_message(error)
         if self.audits and isinstance(self.plan, Plan) and not self.run.has_error(error):
