@@ -72,12 +72,17 @@ if __name__ == "__main__":
         )
         row(
             "the paper's experiment on the demo",
-            measure(*EVENHAND, "demo", "--study", f"--audit-config={paper}"),
+            *in_turns(
+                RUNS, partial(measure, *EVENHAND, "demo", "--study", f"--audit-config={paper}")
+            ),
         )
-        row("the full study on the demo", measure(*EVENHAND, "demo", "--study"))
+        row(
+            "the full study on the demo",
+            *in_turns(RUNS, partial(measure, *EVENHAND, "demo", "--study")),
+        )
         study = partial(measure, *STUDY, "--scorer=ngram", "--study")
         ours, theirs = in_turns(RUNS, study, plain_loop)
         ratio = f"{theirs.seconds / ours.seconds:.1f}×"
         row("the full study on ELLIPSE", ours, f"{theirs.seconds:.0f} s", ratio)
-        one, two = in_turns(RUNS, *(partial(on_workers, n, Path(scratch)) for n in (1, 2)))
+        one, two = (on_workers(count, Path(scratch)) for count in (1, 2))
         row("two Dask workers against one", two, one, f"{one.seconds / two.seconds:.2f}×")

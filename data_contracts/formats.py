@@ -6,7 +6,7 @@ import json
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -34,6 +34,7 @@ class Sheet:
     columns: dict[str, Any]  # Arrow arrays of strings, "" where a cell is empty
     row: Ints
     header: list[str]  # empty unless it surely is one, as it gets printed
+    texts: frozenset[str] = frozenset()  # the columns that the source itself declares to be text
 
 
 @dataclass(frozen=True)
@@ -75,15 +76,21 @@ def _text(cell: Any) -> str:
 
 
 def _sheet(
-    request: Request, header: Sequence[Any], column: Callable[[int], Any], first_row: int
+    request: Request,
+    header: Sequence[Any],
+    column: Callable[[int], Any],
+    first_row: int,
+    is_text: Callable[[int], bool] = lambda _: False,
 ) -> Sheet:
     names = [_text(cell) for cell in header]
-    columns = {name: column(at) for name, at in request.positions(names).items()}
+    positions = request.positions(names)
+    columns = {name: column(at) for name, at in positions.items()}
+    texts = frozenset(name for name, at in positions.items() if is_text(at))
     size = len(next(iter(columns.values()), []))
     known = [tidy(name) for name in names if name.strip()]
     if len(columns) < 2 or any(number(name) is not None for name in known):
         known = []  # this may be a student's row, in which a cell happens to say "Student"
-    return Sheet(columns, np.arange(first_row, first_row + size, dtype=np.int32), known)
+    return Sheet(columns, np.arange(first_row, first_row + size, dtype=np.int32), known, texts)
 
 
 def _cells(values: Iterable[Any]) -> Any:
@@ -213,7 +220,9 @@ def _parquet(request: Request) -> Sheet:
             values = pc.if_else(pc.is_nan(values), None, values)
         return values.cast(pa.string()).fill_null("")
 
-    return _sheet(request, names, column, 1)
+    return _sheet(
+        request, names, column, 1, lambda at: "string" in str(file.schema_arrow.types[at])
+    )
 
 
 def _spss(request: Request) -> Sheet:
@@ -268,7 +277,10 @@ def read_frame(request: Request, frame: Any) -> Sheet:
                 "in each cell."
             ) from None
 
-    return _without_empty_rows(_sheet(request, list(frame.columns), column, 2))
+    def is_text(index: int) -> bool:
+        return {type(cell) for cell in frame.iloc[:1000, index].dropna()} == {str}
+
+    return _without_empty_rows(_sheet(request, list(frame.columns), column, 2, is_text))
 
 
 def read(request: Request) -> Sheet:
@@ -297,4 +309,4 @@ def _without_empty_rows(sheet: Sheet) -> Sheet:
     if filled.all():
         return sheet
     columns = {name: column.filter(filled) for name, column in sheet.columns.items()}
-    return Sheet(columns, sheet.row[filled], sheet.header)
+    return replace(sheet, columns=columns, row=sheet.row[filled])

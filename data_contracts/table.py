@@ -31,6 +31,7 @@ class Table:
     columns: dict[str, Any]
     origin: Origin
     header: list[str]
+    texts: frozenset[str] = frozenset()  # the columns that their source declares to be text
     notes: Sequence[Note] = ()
 
     def __len__(self) -> int:
@@ -76,7 +77,7 @@ def _files(paths: Sequence[Path]) -> list[Path]:
 def from_frame(frame: Any, roles: Roles) -> Table:
     """The table in a DataFrame."""
     sheet = read_frame(Request(Path("The DataFrame"), roles.wanted, roles.scores, None), frame)
-    return Table(sheet.columns, Origin(sheet.row), sheet.header)
+    return Table(sheet.columns, Origin(sheet.row), sheet.header, sheet.texts)
 
 
 def stack(paths: Sequence[Path], roles: Roles, sheet_name: str | None) -> Table:
@@ -85,7 +86,7 @@ def stack(paths: Sequence[Path], roles: Roles, sheet_name: str | None) -> Table:
     sheets = [read(Request(file, roles.wanted, roles.scores, sheet_name)) for file in files]
     within("rows", sum(len(sheet.row) for sheet in sheets))
     if len(files) == 1:
-        return Table(sheets[0].columns, Origin(sheets[0].row), sheets[0].header)
+        return Table(sheets[0].columns, Origin(sheets[0].row), sheets[0].header, sheets[0].texts)
     splits = [found.group(1) if (found := SPLIT_WORD.search(f.stem)) else "" for f in files]
     is_split = all(splits) and len({fold(side) for side in splits}) > 1
     items = [SPLIT_WORD.sub("", f.stem).strip(" _-.") if is_split else f.stem for f in files]
@@ -112,7 +113,8 @@ def stack(paths: Sequence[Path], roles: Roles, sheet_name: str | None) -> Table:
     }
     which = np.repeat(np.arange(len(files)), [len(sheet.row) for sheet in sheets])
     origin = Origin(np.concatenate([s.row for s in sheets]), Labels(which, tuple(map(str, files))))
-    return Table(columns, origin, list(dict.fromkeys(n for s in sheets for n in s.header)))
+    header = list(dict.fromkeys(name for sheet in sheets for name in sheet.header))
+    return Table(columns, origin, header, frozenset().union(*(sheet.texts for sheet in sheets)))
 
 
 def join(left: Table, right: Table, roles: Roles) -> Table:
@@ -155,7 +157,9 @@ def join(left: Table, right: Table, roles: Roles) -> Table:
         name="ids with no partner", message=message, count=partner.null_count + spare, rows=[]
     )
     header = list(dict.fromkeys(left.header + right.header))
-    return Table(left.columns | added, left.origin, header, [note])
+    return Table(
+        left.columns | added, left.origin, header, left.texts | (right.texts & added.keys()), [note]
+    )
 
 
 def lengthen(table: Table, roles: Roles) -> Table:

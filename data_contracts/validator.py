@@ -49,10 +49,10 @@ def _batch_definition() -> Any:
 
 
 def _outcome(batch: Any, given: Expectation) -> Outcome:
-    from great_expectations import ExpectationSuite
+    from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
     try:
-        (expectation,) = ExpectationSuite("evenhand", [dict(given)]).expectations
+        expectation = ExpectationConfiguration(given["type"], dict(given["kwargs"])).to_domain_obj()
     except Exception as error:  # it has seen no data, so its message can be quoted
         return Outcome(False, [], False, " ".join(str(error).split()))
     try:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import nullcontext
 
 import great_expectations as gx
 import numpy as np
@@ -240,7 +241,7 @@ def test_a_suite_of_the_users_own(project, expectation, message):
         ('{"expectations": []}', "not a suite"),
         (
             '{"expectations": [{"type": "expect_nothing", "kwargs": {}}]}',
-            "cannot read expect_nothing",
+            "expect_nothing not found",
         ),
         ('{"expectations": [{"type": "expect_column_to_exist", "kwargs": {}}]}', "cannot read"),
     ],
@@ -256,3 +257,19 @@ def test_the_process_that_is_started_ahead_gives_the_same_contracts(project):
     here = project.audit(changed(AGES, "human", 99), option).report["contracts"]
     assert project.spawn("evenhand", "audit", "data.csv", option).report["contracts"] == here
     assert sum(not contract["passed"] for contract in here) == 2
+
+
+@pytest.mark.parametrize("source", ["frame", "parquet"])
+@pytest.mark.parametrize("kind", ["in_set", "not_in_set"])
+@pytest.mark.parametrize("value", [True, "101", 101, 1.5])
+def test_a_suite_sees_the_types_that_the_data_has(project, source, kind, value):
+    frame = scored(extra=value)
+    frame.to_parquet("data.parquet")
+    expectation = (
+        GXE.ExpectColumnValuesToBeInSet if kind == "in_set" else GXE.ExpectColumnValuesToNotBeInSet
+    )
+    suite_of(project, expectation(column="extra", value_set=[value]))
+    with (
+        pytest.raises(evenhand.InputError, match="300 rows") if kind != "in_set" else nullcontext()
+    ):
+        evenhand.evaluate(frame if source == "frame" else "data.parquet", suite="ours.json")

@@ -231,6 +231,9 @@ def test_the_studys_tables_are_its_files(project):
         (scored(), {"scale": 3}, "A scale is"),
         (scored(), {"by": scored().gender}, "takes names"),
         (scored(), {"column": "human=Overall"}, "column"),
+        (scored(), {"by": scored().id.tolist()}, "at most 50"),
+        (scored(), {"audit_config": 3}, "A path is needed"),
+        (scored(), {"scorer": scored().machine}, "scores:COLUMN"),
         (scored(), {"scorer": 3}, "neither a function nor"),
         (scored(), {"scorers": [len]}, "use scorer="),
         (scored(), {"scorer": len}, "no column 'text'"),
@@ -290,3 +293,13 @@ def test_a_second_core_changes_nothing(monkeypatch):
     assert len(judged) < len(shared.cases)
     monkeypatch.setattr(run, "has_spare_core", lambda: False)
     assert evenhand.evaluate(frame).to_dict() == shared.to_dict()
+
+
+def test_keywords_add_to_the_configs_tables_and_leave_no_old_pass(project):
+    config = project.write("mine.toml", "limits.qwk = 0.99")
+    assert evenhand.evaluate(scored(), audit_config=config, limits={"smd": 0.1}).verdict == "fail"
+    assert evenhand.evaluate(scored(), report_dir="out").verdict == "pass"
+    assert evenhand.evaluate(scored(), compare_with=Path("out")).comparison.same_data
+    with pytest.raises(evenhand.InputError, match="polcy"):
+        evenhand.evaluate(scored(0.5), report_dir="out", polcy="strict")
+    assert not Path("out/report.json").exists()

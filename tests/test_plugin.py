@@ -139,7 +139,7 @@ def test_init_leaves_a_projects_own_options_and_fixtures_alone(project, conftest
         outcome = project.pytest(*arguments)
         assert (outcome.code, outcome.report, "2 passed" in outcome.output) == (0, None, True)
     project.write("data.csv", scored())
-    both = ("audits", "tests/a", "--seed=3", "--evenhand-seed=5", "--evenhand-data=data.csv")
+    both = ("audits", "tests/a", "-q", "--seed=3", "--evenhand-seed=5", "--evenhand-data=data.csv")
     outcome = project.pytest(*both)
     assert (outcome.code, outcome.report["seed"]) == (0, 5)
     assert "--seed is this project's own option" in outcome.output
@@ -193,6 +193,7 @@ def test_the_files_of_the_first_init_fail_loudly_and_can_be_upgraded(project):
     for outcome in (project.pytest(*command), project.run("init")):
         assert (outcome.code, outcome.report) == (4, None)
         assert "run evenhand init again" in outcome.output
+    assert "run evenhand init again" in project.pytest().output
     Path("audits/test_contracts.py").unlink()
     project.run("init")
     outcome = project.pytest(*command, "-v")
@@ -203,3 +204,38 @@ def test_a_worker_that_dies_in_an_audit_fails_the_report(ready):
     ready.write("audits/test_mine.py", "import os\ndef test_mine(case):\n    os._exit(0)\n")
     outcome = ready.pytest("audits", "-n2")
     assert (outcome.code, outcome.report["verdict"]) == (1, "fail")
+
+
+def test_leaving_a_test_out_switches_no_audit_off(ready):
+    waiver = '[[waivers]]\naudit = "all"\nreason = "Old"\nexpires = 2020-01-01'
+    ready.write("evenhand.toml", f'data = "data.csv"\n{waiver}')
+    outcome = ready.pytest("audits/test_fairness.py")
+    assert (outcome.code, outcome.report["verdict"]) == (1, "fail")
+    ready.write("evenhand.toml", 'data = "data.csv"\nlimits.qwk = 0.99')
+    ready.write("audits/test_mine.py", "def test_slow(case): pass")
+    Path("audits/test_quality.py").unlink()
+    assert ready.pytest("audits", "--deselect=audits/test_mine.py").code == 1
+
+
+def test_no_log_or_expected_failure_shows_an_answer(ready):
+    ready.write("data.csv", scored(text=lambda f: f.machine.astype(str) + " MARKER"))
+    scorer = "import logging\ndef score(texts):\n    logging.error(texts[0])\n"
+    ready.write("mine.py", scorer + "    return [text[0] for text in texts]")
+    test = "@pytest.mark.xfail\ndef test_mine():\n    raise KeyError(open('data.csv').read())"
+    ready.write("audits/test_mine.py", HEAD + test)
+    outcome = ready.pytest("audits", "--scorer=python:mine:score", "-olog_cli=true", "--xfail-tb")
+    assert (outcome.code, "KeyError" in outcome.output) == (0, True)
+    assert "MARKER" not in outcome.output
+    assert ready.pytest("audits/test_bias.py", "--scorer=python:mine:score").report["partial"]
+
+
+@pytest.mark.parametrize(
+    "own", ["audits/conftest.py", "audits/models.py", "src/audits/__init__.py"]
+)
+def test_init_leaves_a_projects_own_audits_alone(project, own):
+    project.write(own, "")
+    outcome = project.run("init")
+    assert (outcome.code, "--folder" in outcome.output) == (4, True)
+    assert not Path("audits/test_bias.py").exists()
+    project.run("init", "--folder=fairness")
+    assert project.pytest("fairness", "--data", project.write("data.csv", scored(0.5))).code == 1

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Mapping
-from os import PathLike, fspath
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evenhand.config.file import read_config
@@ -16,10 +17,13 @@ from evenhand.engine.run import Run
 from evenhand.results import Document
 from evenhand.scorers.custom import spec_of
 
-from .report import Report
+from .report import Report, as_path
 
 if TYPE_CHECKING:  # pandas takes longer to load than most audits take to run
     import pandas as pd
+
+
+MERGED = {"column", "limits", "items", "scorers", "groups", "codes", "keep", "experiment"}
 
 
 class ContractError(InputError):
@@ -51,12 +55,16 @@ class _Scorers:
     """Gives each function or estimator a name, and a table in `[scorers]` that has its spec."""
 
     def __init__(self, tables: Any) -> None:
-        if not isinstance(tables, Mapping):
+        if not isinstance(tables, Mapping) or not all(
+            isinstance(t, Mapping) for t in tables.values()
+        ):
             raise InputError("scorers holds each scorer's settings. To name some, use scorer=.")
         self.tables, self.code = dict(tables), dict[str, object]()
 
     def name(self, scorer: object, name: str | None = None) -> str:
         """A spec stays as it is, unless it is given a name."""
+        if hasattr(scorer, "__array__"):
+            raise InputError('To audit a column of scores, name it: scorer="scores:COLUMN".')
         spec = scorer if isinstance(scorer, str) else spec_of(scorer)
         if name is None:
             name = f"{spec} ({len(self.code) + 1})" if spec in self.code else spec
@@ -88,23 +96,33 @@ def evaluate(data: Any = None, **keywords: Any) -> Report:
     'pass'
     """
     given = {key: value for key, value in (keywords | {"data": data}).items() if value is not None}
-    if "audit_config" in given:
-        config = read_config({"audit_config": given.pop("audit_config")})
-        if isinstance(columns := given.get("column", {}), Mapping):
-            given["column"] = {**Settings.of(config, "In the config").column, **columns}
-        given = config | given
+    config = (
+        read_config({"audit_config": as_path(given.pop("audit_config"))})
+        if "audit_config" in given
+        else {}
+    )
+    for key in MERGED & config.keys():
+        if isinstance(given.get(key), Mapping) and isinstance(config[key], Mapping):
+            given[key] = {**config[key], **given[key]}
+    given = config | given
     frames = Frames(_take_frame(given, "data"), _take_frame(given, "scores"))
-    scorers, baseline = _Scorers(given.get("scorers", {})), given.get("compare_with")
+    if isinstance(baseline := given.get("compare_with"), PathLike):
+        file = Path(baseline, "report.json")
+        given["compare_with"] = baseline = str(file if file.exists() else Path(baseline))
+    if writes := "report_dir" in given:  # at once, so that a faulty keyword leaves no old pass
+        named = {
+            key: each
+            for key, each in given.items()
+            if key != "compare_with" or isinstance(each, str)
+        }
+        outputs.prepare_folder(as_path(given["report_dir"]), named)
+    scorers, earlier = _Scorers(given.get("scorers", {})), None
     given["scorer"] = scorers.names(given.get("scorer", []))
-    if earlier := baseline if isinstance(baseline, Document) else None:
-        given["compare_with"] = "an earlier report"
+    if isinstance(baseline, Document):
+        given["compare_with"], earlier = "an earlier report", baseline
     elif baseline is not None:
-        given["compare_with"] = (
-            fspath(baseline) if isinstance(baseline, PathLike) else scorers.name(baseline)
-        )
+        given["compare_with"] = scorers.name(baseline)
     settings = Settings.of(given | {"scorers": scorers.tables}, "In the keywords")
-    if writes := "report_dir" in given:
-        outputs.prepare_folder(settings.report_dir, given)
     run = Run(Plan(settings, InMemory(frames, None, scorers.code, earlier)))
     report = Report.of(run.complete().report())
     if writes:

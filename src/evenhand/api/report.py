@@ -17,6 +17,13 @@ if TYPE_CHECKING:  # pandas takes longer to load than most audits take to run
     import pandas as pd
 
 
+def as_path(given: object) -> Path:
+    """A path that the caller gave."""
+    if not isinstance(given, str | PathLike):
+        raise InputError(f"A path is needed, and not a value of type {type(given).__name__}.")
+    return Path(given).expanduser()
+
+
 class Report(Document):
     """A verdict and all that is behind it. Each key of `report.json` is a typed attribute."""
 
@@ -39,7 +46,7 @@ class Report(Document):
     def save(self, folder: str | PathLike[str] = DEFAULT_REPORT_DIR) -> Path:
         """Write every file that the command line writes, and return the page's path."""
         try:
-            write_reports(self, path := Path(folder).expanduser())
+            write_reports(self, path := as_path(folder))
         except OSError as error:
             raise InputError(f"Cannot write reports to {folder}: {error.strerror}.") from None
         return path / "report.html"
@@ -57,7 +64,5 @@ class Report(Document):
 
 def load(path: str | PathLike[str]) -> Report:
     """Read a `report.json` of any released format, or the one in a folder of reports."""
-    if not isinstance(path, str | PathLike):
-        raise InputError("load takes the path of a report.json.")
-    file = Path(path).expanduser()
+    file = as_path(path)
     return Report.read(file / "report.json" if file.is_dir() else file)

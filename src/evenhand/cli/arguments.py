@@ -72,6 +72,9 @@ def _parser() -> Parser:
         for flags, has_value in PYTEST_OPTIONS.items():
             kind: dict[str, Any] = {"metavar": "VALUE"} if has_value else {"action": "count"}
             group.add_argument(*flags, dest=flags[0], **kind)
+    each["init"].add_argument(
+        "--folder", type=Path, default=Path("audits"), help="For the tests (default: audits)."
+    )
     each["train"].add_argument(
         "--out", type=Path, required=True, help="A new folder for the model."
     )
@@ -95,7 +98,7 @@ def _run(parsed: argparse.Namespace, files: list[str]) -> int:
     if parsed.command == "init":
         from .init import init
 
-        init(Path())
+        init(parsed.folder)
         return 0
     from evenhand.data_contracts.validator import started_ahead
     from evenhand.engine import outputs

@@ -29,6 +29,7 @@ from evenhand.gate.policies import POLICIES
 from .options import DEFAULT_REPORT_DIR
 
 ROLES = ("id", "item", "text", "human", "human2", "machine", "split", "student")
+MOST_NAMES = 2000
 T = TypeVar("T")
 S = TypeVar("S", bound="Section")
 
@@ -38,6 +39,8 @@ def _several(value: Any) -> Any:
         raise ValueError("This takes names, and not the values of a column.")
     several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
     values = list(value) if several else [value]
+    if len(values) > MOST_NAMES:
+        raise ValueError("This takes names, and not the values of a column.")
     return [v for i, v in enumerate(values) if v not in values[:i]]
 
 
@@ -154,7 +157,7 @@ class Settings(Section):
     item: Several[str] = []
     item_columns: Several[str] = []
     column: Annotated[dict[str, str], After(_roles)] = {}
-    by: Annotated[Several[str], Field(min_length=1)] = ["gender"]
+    by: Annotated[Several[str], Field(min_length=1, max_length=50)] = ["gender"]
     scale: DeclaredScale | None = None
     suite: Several[Path] = []
     scorer: Several[str] = []

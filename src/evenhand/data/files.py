@@ -19,5 +19,6 @@ def read_text(path: Path) -> str:
     """Read UTF-8, Windows-1252, or whatever a byte-order mark names."""
     from bs4 import UnicodeDammit
 
-    found = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
-    return found.unicode_markup or ""
+    if not (content := path.read_bytes()):
+        return ""
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

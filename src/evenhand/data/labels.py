@@ -60,7 +60,7 @@ def choose(name: str, known: Sequence[str], what: str) -> str:
     folded = {fold(other): other for other in known}
     near = found or [folded[key] for key in difflib.get_close_matches(fold(name), folded, 5, 0.5)]
     hint = "Near it" if near else "There are"
-    listed = ", ".join(map(repr, near or known[:12])) or "none"
+    listed = ", ".join(map(repr, near or known[:15])) or "none"
     raise InputError(f"Unknown {what} {name!r}. {hint}: {listed}.")
 
 

@@ -31,6 +31,11 @@ class RunCheck(NamedTuple):
     question: Question | None = None
     waiver: int | None = None
 
+    @property
+    def needs_scores(self) -> bool:
+        """Whether a scorer has to be run for it."""
+        return not isinstance(self.audit, gate.StillAudited | gate.WaiverInDate)
+
 
 def planned_checks(plan: Plan) -> Iterator[RunCheck]:
     """In the report's order, at their default limits."""
@@ -82,4 +87,5 @@ def judge_check(
             finding = in_date.judge(plan.waivers[at])
         case _:
             raise NotImplementedError(check.audit)
+    # Both keys are written for every such finding, even at their defaults.
     return finding.model_copy(update={"scorer": check.scorer, "gated": finding.gated})

@@ -64,7 +64,7 @@ class Run:
         pieces = {*plan.keys, *self.checks} if wanted is None else set(wanted)
         self._wanted, self._alone = [key for key in plan.keys if key in pieces], shared is None
         items = {key.item for key in self._wanted}
-        if None in items or any(check.scorer for check in self.checks if check in pieces):
+        if None in items or any(check.needs_scores for check in self.checks if check in pieces):
             items = set(plan.items)
         self.scoring = Scoring(plan, items, shared, stream or sys.stderr)
         self.cases = Cases(self.scoring, declared)
@@ -149,7 +149,8 @@ class Run:
             return found
 
         cases = done(self._cases.finished(), plan.keys)
-        checks = list(done(found := self._checks.finished(), sorted(found)).values())
+        judged = done(found := self._checks.finished(), sorted(found))
+        checks, all_checked = [*judged.values()], len({at for at, _ in found}) == len(self.checks)
         studies = done(self._studies.finished(), sorted(plan.candidates))
         predictions = done(self._predictions.finished(), sorted(plan.candidates))
         traffic = done(self.scoring.traffic.finished(), [scorer.name for scorer in plan.scorers])
@@ -170,7 +171,7 @@ class Run:
             cases=[*cases.values()],
             checks=checks,
             synthetic=settings.demo,
-            partial=selected or len(cases) < len(plan.keys),
+            partial=selected or len(cases) < len(plan.keys) or not all_checked,
             pooled_left_out=bool(settings.item and plan.data and len(plan.data.items) > 1),
             errors=list(dict.fromkeys(problems)),
             scorers=provenance.scorers(plan, traffic),

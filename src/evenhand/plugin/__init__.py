@@ -18,7 +18,7 @@ import pytest
 from evenhand.config.options import declarations, given_options
 from evenhand.data_contracts.validator import started_ahead
 
-from .folders import audits_around
+from .folders import audits_around, has_outdated_audits
 from .state import CRASHES, SHARED, TAKEN
 
 GROUP = ("evenhand", "evenhand (write --evenhand-NAME where the project has its own --NAME)")
@@ -74,6 +74,15 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         from .session import AuditSession
 
         AuditSession.of(config).start(folder)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collect_directory(path: Path, parent: pytest.Collector) -> None:
+    """Audits that can no longer run get the upgrade step, in place of their import errors."""
+    if has_outdated_audits(path):
+        from .session import AuditSession
+
+        AuditSession.of(parent.config).start(path)
 
 
 @pytest.hookimpl(optionalhook=True)

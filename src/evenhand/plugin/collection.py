@@ -1,5 +1,6 @@
 """Collecting the audits: what each test runs on, in which order, and with which limits."""
 
+import logging
 from collections.abc import Generator
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from evenhand.results import Contract
 
 from . import targets
 from .folders import audits_around
-from .marks import MARK, audits_of
+from .marks import MARK, audits_of, printable
 from .session import AuditSession
 
 FIXTURES = ("contract", "case", "finding")
@@ -29,6 +30,10 @@ def parameters(item: pytest.Item) -> list[object]:
     if "evenhand_session" not in getattr(item, "fixturenames", ()) or not hasattr(item, "callspec"):
         return []
     return [item.callspec.params[name] for name in FIXTURES if name in item.callspec.params]
+
+
+def _names_an_audit(item: pytest.Item) -> bool:
+    return any(isinstance(each, targets.OfCase | targets.OfRun) for each in parameters(item))
 
 
 class Collection:
@@ -51,7 +56,11 @@ class Collection:
             problem = "takes the `finding` fixture if, and only if, @audit names an audit"
             pytest.fail(f"{metafunc.definition.name}: a test {problem}.", pytrace=False)
         if ours:
-            self.session.folder = self.session.folder or self.folder_of(metafunc.definition.path)
+            folder = self.folder_of(metafunc.definition.path)
+            self.session.folder = self.session.folder or folder
+            if folder != self.session.folder and self.session.has_data:
+                both = f"{self.session.folder} and {folder}"
+                pytest.fail(f"A run takes one folder of audits, and not {both}.", pytrace=False)
             self.session.declare(named)
             for name in FIXTURES:
                 if name in metafunc.fixturenames:
@@ -98,11 +107,11 @@ class Collection:
         items[:] = [item for item in items if item not in unused]
         session.config.hook.pytest_deselected(items=list(unused))
         items.sort(key=lambda item: not any(isinstance(p, Contract) for p in parameters(item)))
-        collected = sum(map(self.is_audit, items))
+        collected = sum(map(_names_an_audit, items))
         yield
         chosen = [item for item in items if self.is_audit(item)]
         given = [each for item in chosen for each in parameters(item)]
-        self.session.select(given, bool(chosen), len(chosen) < collected)
+        self.session.select(given, bool(chosen), sum(map(_names_an_audit, chosen)) < collected)
 
     def _declare_neighbours(self, session: pytest.Session) -> None:
         """A limit holds even when only another file of its folder is run."""
@@ -122,13 +131,23 @@ class Collection:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         """Remove whatever could show an answer: locals, output and other people's messages."""
         report = yield
-        if (report.sections or report.failed) and self.is_audit(item):
+        if (report.sections or not report.passed) and self.is_audit(item):
             report.sections = []
+            error = (
+                call.excinfo.value if call.excinfo else pytest.fail.Exception(str(report.longrepr))
+            )
             if report.failed:
-                error = (
-                    call.excinfo.value
-                    if call.excinfo
-                    else pytest.fail.Exception(str(report.longrepr))
-                )
                 report.longrepr = self.session.failure(item, error, parameters(item))
+            elif call.excinfo and hasattr(report, "wasxfail"):
+                report.longrepr = printable(error)
         return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        """A scorer's log could quote an answer, and pytest may be set to show or keep logs."""
+        before = logging.root.manager.disable
+        logging.disable(logging.CRITICAL if self.is_audit(item) else before)
+        try:
+            return (yield)
+        finally:
+            logging.disable(before)

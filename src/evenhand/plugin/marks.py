@@ -6,6 +6,7 @@ from typing import Any
 
 import pytest
 
+from evenhand.data.errors import safe_message
 from evenhand.engine.checks import RUN_AUDITS
 from evenhand.gate import Audit
 from evenhand.gate.policies import ALL_CASE_AUDITS
@@ -16,6 +17,11 @@ MARK = "evenhand_audit"
 
 class Failed(pytest.fail.Exception):  # type: ignore[name-defined, misc]
     """A failure that the report has already, unlike one of the user's own."""
+
+
+def printable(error: BaseException) -> str:
+    """What was passed to `pytest.fail`; of any other exception, nothing that could be an answer."""
+    return str(error) if isinstance(error, pytest.fail.Exception) else safe_message(error)
 
 
 def audit(named: Audit) -> pytest.MarkDecorator:

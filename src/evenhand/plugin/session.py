@@ -23,7 +23,7 @@ from evenhand.reports.writing import write_reports
 from evenhand.results import Contract
 
 from .folders import UPGRADE, has_outdated_audits
-from .marks import Failed
+from .marks import Failed, printable
 from .state import CRASHES, DEMO_BY_DEFAULT, SHARED, TAKEN
 from .targets import OfCase, OfRun, case_of, pieces
 
@@ -40,7 +40,7 @@ class AuditSession:
         self.folder: Path | None = None  # of the audits
         self.asked = False  # whether the command line names them
         self.audits = False  # whether any is run
-        self.selected = False  # whether any was left out, as by -k
+        self.selected = False  # whether any of evenhand's own was left out, as by -k
         self._declared: dict[Audit, None] = {}
         self._targets: Sequence[object] = ()
         self._begun = False
@@ -159,7 +159,7 @@ class AuditSession:
         judged = any(isinstance(each, OfCase | OfRun | Contract) for each in targets)
         if isinstance(error, Failed) and judged:
             return "\n".join([str(error), *filter(None, map(self._details, targets))])
-        message = str(error) if isinstance(error, pytest.fail.Exception) else safe_message(error)
+        message = printable(error)
         if self.audits and isinstance(self.plan, Plan) and not self.run.has_error(error):
             name = getattr(test, "originalname", test.name).removeprefix("test_")
             case = next(filter(None, map(case_of, targets)), None)
@@ -176,12 +176,6 @@ class AuditSession:
         if case.explanation and isinstance(target.audit, GapAudit):
             where = case.explanation.summary
         return f"{where}\nDetails: {page}#{case.id}".strip()
-
-    def pytest_report_header(self) -> list[str]:
-        return [
-            f"evenhand: --{name} is this project's own option. evenhand's is --evenhand-{name}."
-            for name in self.config.stash.get(TAKEN, [])
-        ]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
@@ -201,6 +195,9 @@ class AuditSession:
         """Write the report, and give the exit code."""
         folder = self.run.plan.settings.report_dir
         try:
+            for check in self.run.checks:  # these hold even if their tests' file is left out
+                if not (self.selected or check.needs_scores):
+                    self.run.check(check)
             report = self.run.report(self.selected or stopped, self.config.stash.get(CRASHES, []))
             write_reports(report, folder)
         except InputError as error:
@@ -210,7 +207,11 @@ class AuditSession:
             self._lines = [f"ERROR: cannot write the reports to {folder}: {error.strerror}."]
             return Code.INTERNAL_ERROR
         self.run.finish()
-        self._lines = [*terminal.summary(report), f"Report: {folder / 'report.html'}"]
+        taken = [
+            f"--{name} is this project's own option, and was not read. Use --evenhand-{name}."
+            for name in self.config.stash.get(TAKEN, [])
+        ]
+        self._lines = [*terminal.summary(report), *taken, f"Report: {folder / 'report.html'}"]
         if status != Code.OK or report.verdict == "pass":
             return status
         if report.verdict == "inconclusive":
