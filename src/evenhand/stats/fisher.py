@@ -1,6 +1,6 @@
 """Fisher's exact test, which every case of every report needs.
 
-scipy's takes over a tenth of a small audit's time, and most of a second to import, which would
+scipy's takes about a tenth of a small audit's time, and most of a second to import, which would
 miss the speed targets in docs/benchmarks.md. The tests hold this one to it.
 """
 
