@@ -39,9 +39,17 @@ def figures(value, path=()):
     return {at: leaf for key, part in parts for at, leaf in figures(part, (*path, key)).items()}
 
 
+def changed_on_purpose(path, stored):
+    """The figures that the changelog says are now computed otherwise."""
+    of_a_group = path[1:3] == ("standard", "groups") and path[-1] == "smd"
+    return of_a_group or stored.get((*path[:3], "name")) == "group_smd"
+
+
 def assert_same(old, new):
     then, now = figures(old), figures(new)
     for path, value in then.items():
+        if changed_on_purpose(path, then):
+            continue
         expected = pytest.approx(value, rel=1e-6, abs=1e-9) if type(value) is float else value
         assert now[path] == expected, path
 

@@ -231,3 +231,36 @@ def test_the_sign_flip_test_lies_within_the_exact_one(values):
         <= sign_flip(np.array(values, float))
         <= 1.01 * (sums >= sum(values)).mean()
     )
+
+
+@given(seeds)
+def test_a_groups_figures_are_of_trimmed_scores_and_by_each_sources_formula(seed):
+    rng = np.random.default_rng(seed)
+    data = verdicts.five_groups(rng)
+    data["machine"] = data["machine"] + rng.normal(0, 0.6, 206).clip(-1.9, 1.9)
+    frame = pd.DataFrame(data).assign(machine=data["machine"].clip(-0.4998, 3.4998))
+    case = case_of(data, policy=["williamson", "naep"])
+
+    def pooled_sd(rows):
+        return np.sqrt((rows.human.var() + rows.machine.var()) / 2)
+
+    gaps = frame.groupby("group").apply(lambda rows: (rows.machine - rows.human).mean())
+    expected = {
+        "smd": gaps / pooled_sd(frame),
+        "naep_smd": gaps / frame.groupby("group").apply(pooled_sd),
+    }
+    gated = [audit for audit in case["audits"] if audit["name"] == "group_smd"]
+    for audit, (key, smds) in zip(gated, expected.items(), strict=True):
+        found = {name: group[key] for name, group in case["standard"]["groups"].items()}
+        assert found == pytest.approx(smds.to_dict())
+        assert abs(audit["estimate"]) == pytest.approx(smds.abs().max())
+    fitted = smf.ols("I(machine - human) ~ group", frame).fit()
+    assert case["standard"]["overall_score_difference"]["r2"] == pytest.approx(fitted.rsquared_adj)
+
+
+@pytest.mark.parametrize(("spread", "docked", "verdict"), [(3, 0.25, "fail"), (0.5, 0.08, "pass")])
+def test_a_groups_own_spread_does_not_move_williamsons_limit(spread, docked, verdict):
+    rng, small = np.random.default_rng(0), np.arange(4000) < 400
+    human = (10 + rng.normal(size=4000) * np.where(small, spread, 1.5)).round().clip(1, 20)
+    data = {"human": human, "machine": human - docked * small, "group": np.where(small, "a", "b")}
+    assert audit_of(case_of(data, policy="williamson"), "group_smd")["verdict"] == verdict

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -160,6 +161,11 @@ class Scales:
                 given = shared
             each.append(given or infer(human[own]))
         return cls(tuple(each), tuple(given is not None for given in declared))
+
+    @cached_property
+    def ends(self) -> Floats:
+        """Each item's lowest and highest level."""
+        return np.array([(scale.levels[0], scale.levels[-1]) for scale in self.each])
 
     def _by_item(self, item: Ints) -> Iterator[tuple[Scale, bool, Ints]]:
         return zip(self.each, self.declared, rows_by_code(item, len(self.each)), strict=True)

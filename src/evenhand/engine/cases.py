@@ -121,7 +121,7 @@ class Cases:
         if sample.raters is None or np.isnan(second := sample.raters[:, 0]).all():
             return None
         sample = replace(sample, machine=second, raw=second, raters=None).scored
-        theirs = Evidence(evidence.key, sample, evidence.scale, evidence.alpha)
+        theirs = Evidence(evidence.key, sample, evidence.scale, evidence.ends, evidence.alpha)
         audits = [each.judge(theirs) for each in self._with_limits(evidence.key, "default")]
         return SecondRater(responses=len(sample.group), verdict=case_verdict(audits), audits=audits)
 

@@ -42,7 +42,8 @@ def gather(
         baseline = plan.earlier.case(key)
 
     scale, human_qwk = data.scale(key.item), _human_qwk(plan, key.item)
-    return Evidence(key, sample, scale, plan.alpha(key), human_qwk, swaps, routed, baseline), rows
+    ends, alpha = data.scales.ends, plan.alpha(key)
+    return Evidence(key, sample, scale, ends, alpha, human_qwk, swaps, routed, baseline), rows
 
 
 def _human_qwk(plan: Plan, item: str | None) -> float | None:

@@ -49,6 +49,7 @@ class Evidence:
     key: CaseKey
     sample: Sample
     scale: Scale
+    ends: Floats  # the lowest and highest level of each item of the data
     alpha: float
     human_qwk: float | None = None  # as the config declares it
     swaps: Swaps | None = None
@@ -93,7 +94,7 @@ class Evidence:
     @cached_property
     def standard(self) -> Standard | None:
         """RSMTool's metrics."""
-        return standard_metrics(self.scored)
+        return standard_metrics(self.scored, self.ends)
 
     @cached_property
     def change(self) -> Outcome:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.data.arrays import Floats, distinct, quotient, ratio
+from evenhand.data.arrays import Floats, Ints, distinct, quotient, ratio
 from evenhand.data.bounds import SHOWN
 from evenhand.results.cases import Concordance, GroupRegression, GroupStandard, Standard
 from evenhand.stats.group_gaps import rater_counts
 from evenhand.stats.sample import Sample
-from evenhand.stats.standard import Pairs, compress, discrete, group_gain, prmse
+from evenhand.stats.standard import Pairs, compress, discrete, group_gain, prmse, trim
 
 from .withholding import shown_groups, shows_totals
 
@@ -22,37 +22,53 @@ def _raters(
     found: dict[str, Any] = {"prmse": prmse(ratings, pairs.machine, pairs.weight)}
     humans = Pairs(pairs.human, raters[:, 0], pairs.weight).take(~np.isnan(raters[:, 0]))
     if humans.n >= SHOWN and (counted := rater_counts(sample)):
-        # Neither rater is the standard, so RSMTool divides by their pooled SD.
-        pooled = np.hypot(humans.sd(humans.human), humans.sd(humans.machine)) / np.sqrt(2)
-        smd = quotient(humans.mean(humans.machine - humans.human), pooled)
+        smd = quotient(humans.shift, humans.pooled_sd)  # neither rater is the standard
         between = humans.agreement()._replace(smd=smd)._asdict() | discrete(*counted)._asdict()
         found["human_human"] = Concordance(n=humans.n, **between)
         found["degradation"] = Concordance(**{k: machine[k] - v for k, v in between.items()})
     return found
 
 
-def standard_metrics(sample: Sample) -> Standard | None:
-    """All of them, for a scored sample. Agreement is within items."""
+def _groups(sample: Sample, group: Ints, points: Pairs, within: Pairs) -> dict[str, GroupStandard]:
+    """From the same trimmed scores in points, and as measured within items."""
+    z_machine, z_human = (
+        ratio(points.centred(scores), points.sd(scores))
+        for scores in (points.machine, points.human)
+    )
+    found, whole_sd = {}, within.pooled_sd
+    for code in shown_groups(sample):
+        own = within.take(mine := group == code)
+        qwk, pearson, _ = own.agreement()
+        found[sample.names[code]] = GroupStandard(
+            n=own.n,
+            qwk=qwk,
+            pearson=pearson,
+            smd=quotient(own.shift, whole_sd),
+            naep_smd=quotient(own.shift, own.pooled_sd),
+            dsm=own.mean((z_machine - z_human)[mine]),
+        )
+    return found
+
+
+def standard_metrics(sample: Sample, ends: Floats) -> Standard | None:
+    """All of them, for a scored sample. Agreement is within items.
+
+    As in RSMTool, the figures about groups are of scores that are trimmed to their item's `ends`.
+    """
     if not shows_totals(sample):
         return None
     raters = [] if sample.raters is None else list(sample.raters.T)
     item, level, _ = sample.cells
     rows, weight = compress(sample.group, item, level, sample.raw, *raters)
-    pairs, group = Pairs(sample.human[rows], sample.raw[rows], weight), sample.group[rows]
+    human, raw, group = sample.human[rows], sample.raw[rows], sample.group[rows]
+    trimmed = trim(raw, sample.machine[rows], ends[sample.item[rows]])
     origin, unit = (each[item[rows]] for each in sample.item_scale)
-    within = Pairs((pairs.human - origin) * unit, (pairs.machine - origin) * unit, weight)
-    overall = within.agreement()._asdict() | discrete(sample.counts.sum(0), sample.levels)._asdict()
-    z_machine, z_human = (
-        ratio(pairs.centred(scores), pairs.sd(scores)) for scores in (pairs.machine, pairs.human)
+    within, trimmed_within = (
+        Pairs((human - origin) * unit, (machine - origin) * unit, weight)
+        for machine in (raw, trimmed)
     )
-    groups = {}
-    for code in shown_groups(sample):
-        own, (qwk, pearson, _) = pairs.take(mine := group == code), within.take(mine).agreement()
-        dsm = own.mean((z_machine - z_human)[mine])
-        groups[sample.names[code]] = GroupStandard(
-            n=own.n, qwk=qwk, pearson=pearson, smd=own.smd, dsm=dsm
-        )
-    error, codes, no_levels = pairs.machine - pairs.human, distinct(group)[1], np.zeros_like(rows)
+    overall = within.agreement()._asdict() | discrete(sample.counts.sum(0), sample.levels)._asdict()
+    error, codes, no_levels = trimmed - human, distinct(group)[1], np.zeros_like(rows)
     accuracy, difference, conditional = (
         GroupRegression(**group_gain(y, weight, codes, strata)._asdict())
         for y, strata in (
@@ -65,8 +81,8 @@ def standard_metrics(sample: Sample) -> Standard | None:
         ratings = (sample.raters[rows] - origin[:, None]) * unit[:, None]
         overall |= _raters(sample, within, ratings, overall)
     return Standard(
-        n=pairs.n,
-        groups=groups,
+        n=within.n,
+        groups=_groups(sample, group, Pairs(human, trimmed, weight), trimmed_within),
         overall_score_accuracy=accuracy,
         overall_score_difference=difference,
         conditional_score_difference=conditional,

@@ -52,7 +52,8 @@ class GroupStandard(Model):
     n: int
     qwk: Figure
     pearson: Figure
-    smd: Figure
+    smd: Figure  # in the whole sample's pooled SD, as Williamson, Xi and Breyer have it
+    naep_smd: Figure = None  # in the group's own pooled SD
     dsm: Figure
 
 

@@ -12,6 +12,8 @@ from . import metrics
 from .measures import step_of
 from .paired import f_test
 
+TRIM_TOLERANCE = 0.4998  # RSMTool's
+
 
 class Continuous(NamedTuple):
     """Agreement of unrounded scores."""
@@ -66,17 +68,29 @@ class Pairs:
         return float(np.sqrt(quotient(self.centred(values) ** 2 @ self.weight, self.n - 1)))
 
     @property
-    def smd(self) -> float:
-        """The machine's mean minus the humans', in the humans' SDs."""
-        return quotient(self.mean(self.machine - self.human), self.sd(self.human))
+    def shift(self) -> float:
+        """The machine's mean minus the humans'."""
+        return self.mean(self.machine - self.human)
+
+    @property
+    def pooled_sd(self) -> float:
+        """The root of the mean of the two sides' variances."""
+        return float(np.hypot(self.sd(self.human), self.sd(self.machine)) / np.sqrt(2))
 
     def agreement(self) -> Continuous:
         """QWK, Pearson's r and SMD."""
         h, m = self.centred(self.human), self.centred(self.machine)
         human_var, machine_var, covariance = self.mean(h * h), self.mean(m * m), self.mean(h * m)
-        shift = self.mean(self.machine - self.human)
+        shift = self.shift
         qwk = quotient(2 * covariance, human_var + machine_var + shift**2)
-        return Continuous(qwk, quotient(covariance, np.sqrt(human_var * machine_var)), self.smd)
+        pearson = quotient(covariance, np.sqrt(human_var * machine_var))
+        return Continuous(qwk, pearson, quotient(shift, self.sd(self.human)))
+
+
+def trim(raw: Floats, placed: Floats, ends: Floats) -> Floats:
+    """Cut scores off just short of half a point outside their scale, whose `ends` each has."""
+    least, most = np.minimum(ends[:, 0], placed), np.maximum(ends[:, 1], placed)
+    return np.clip(raw, least - TRIM_TOLERANCE, most + TRIM_TOLERANCE)
 
 
 def compress(*columns: Any) -> tuple[Ints, Floats]:

@@ -42,11 +42,10 @@ def _smd(measure: str, who: str | None, smd: float | None, limit: float, slack: 
     )
 
 
-def _group_smds(standard: Standard, by: str, limit: float, slack: float) -> list[Check]:
-    largest_first = sorted(standard.groups.items(), key=lambda pair: -abs(pair[1].smd or 0))
+def _group_smds(smds: dict[str, float | None], by: str, limit: float, slack: float) -> list[Check]:
+    largest_first = sorted(smds, key=lambda name: -abs(smds[name] or 0))
     return [
-        _smd("group_smd", wording.students(name, by), group.smd, limit, slack)
-        for name, group in largest_first
+        _smd("group_smd", wording.students(n, by), smds[n], limit, slack) for n in largest_first
     ]
 
 
@@ -93,21 +92,23 @@ class NaepAgreement(FieldAudit):
 
 @dataclass(frozen=True)
 class WilliamsonGroupSmd(FieldAudit):
-    """Each group's SMD is at most the limit."""
+    """Each group's SMD, in the whole sample's pooled human and machine SD, is at most the limit."""
 
     name = "group_smd"
     limit: float = limit_named("group_smd")
 
     def checks(self, standard: Standard, evidence: Evidence) -> list[Check]:
-        return _group_smds(standard, evidence.key.by, self.limit, EPSILON)
+        smds = {name: group.smd for name, group in standard.groups.items()}
+        return _group_smds(smds, evidence.key.by, self.limit, EPSILON)
 
 
 @dataclass(frozen=True)
 class NaepGroupSmd(FieldAudit):
-    """Each group's SMD is under the limit."""
+    """Each group's SMD, in its own pooled human and machine SD, is under the limit."""
 
     name = "group_smd"
     limit: float = limit_named("group_smd")
 
     def checks(self, standard: Standard, evidence: Evidence) -> list[Check]:
-        return _group_smds(standard, evidence.key.by, self.limit, -EPSILON)
+        smds = {name: group.naep_smd for name, group in standard.groups.items()}
+        return _group_smds(smds, evidence.key.by, self.limit, -EPSILON)
