@@ -16,6 +16,7 @@ from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import within
 from evenhand.data.errors import InputError
 from evenhand.data.labels import Labels
+from evenhand.data.ratings import multiples, refuse_resolved
 from evenhand.data.responses import Origin, Responses, in_a_group
 from evenhand.data.scale import Scale, Scales, number
 from evenhand.data.text import count, listing
@@ -96,8 +97,18 @@ def _students(array: NDArray[Any]) -> Ints | None:
     return student if np.bincount(student).max() > 1 else None
 
 
+def _ratings(scores: Mapping[str, Floats], item: Ints) -> Floats | None:
+    if "human2" not in scores:
+        return None
+    if "human1" not in scores:
+        refuse_resolved(scores["human"], {"human2": scores["human2"]}, item, "human")
+        return np.column_stack([scores["human"], scores["human2"]])
+    ratings = np.column_stack([scores["human1"], scores["human2"]])
+    return ratings * multiples(scores["human"], ratings, item)[:, None]
+
+
 def from_arrays(given: Mapping[str, Any], by: str, scale: Scale | None) -> Responses:
-    """`given` has the three that are required, and perhaps `item`, `student` and `human2`."""
+    """`given` has the three that are required, and perhaps `item`, `student` and two ratings."""
     columns = _columns(given)
     size = len(columns["human"])
     item = Labels(np.zeros(size, np.int32), ("",))
@@ -105,7 +116,9 @@ def from_arrays(given: Mapping[str, Any], by: str, scale: Scale | None) -> Respo
         item = labels.items(_labels(columns["item"], "item"), "item")
         _refuse(item.codes < 0, "item", "missing")
     read = {
-        n: _scores(columns[n], n, scale) for n in ("human", "machine", "human2") if n in columns
+        n: _scores(columns[n], n, scale)
+        for n in (*REQUIRED[:2], "human1", "human2")
+        if n in columns
     }
     groups = {by: labels.groups(_labels(columns["group"], "group"), by)}
     counted = {name: np.where(in_a_group(groups), v, np.nan) for name, v in read.items()}
@@ -113,8 +126,11 @@ def from_arrays(given: Mapping[str, Any], by: str, scale: Scale | None) -> Respo
     off = "off the scale (if that is a code, use None; if it is a score, pass scale=)"
     _refuse(scales.off(counted["human"], item.codes), "human", off)
     _refuse(scales.out_of_bounds(counted["machine"], item.codes), "machine", off)
-    if (second := counted.get("human2")) is not None:
-        _refuse(scales.holding(second, item.codes).off(second, item.codes), "human2", off)
+    ratings = _ratings(counted, item.codes)
+    for name, rating in zip(
+        ("human1", "human2"), () if ratings is None else ratings.T, strict=False
+    ):
+        _refuse(scales.holding(rating, item.codes).off(rating, item.codes), name, off)
     return Responses(
         Origin(np.arange(size)),
         item,
@@ -123,6 +139,6 @@ def from_arrays(given: Mapping[str, Any], by: str, scale: Scale | None) -> Respo
         scales,
         aside=Labels(np.full(size, -1, np.int16), ()),
         machine={"machine": read["machine"]},
-        raters=None if second is None else second[:, None],
+        ratings=ratings,
         student=_students(columns["student"]) if "student" in columns else None,
     ).complete()

@@ -49,7 +49,9 @@ def contents(reading: Reading) -> Iterator[Clause]:
             [expect("column_unique_value_count_to_be_between", column="group", min_value=least)],
             f"Column {name!r} names no group in any row.",
         )
-    yield from (_on_the_scale(reading, name) for name in reading.scores)
+    unused = reading.roles["human1"] if reading.ratings is None else None  # with no second rating
+    used = [n for n in reading.scores if n != unused or n == reading.roles["human"]]
+    yield from (_on_the_scale(reading, name) for name in used)
     if reading.column("item") is not None:
         items, stands = _distinct_labels(reading.named_item, reading.in_use)
         yield Clause(

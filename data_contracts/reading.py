@@ -1,5 +1,6 @@
 """From a table of text to responses. Whether that reading is sound is for the contracts to say."""
 
+from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -7,9 +8,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from evenhand.data import labels
-from evenhand.data.arrays import Bools, Ints
+from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import within
 from evenhand.data.labels import Labels, find
+from evenhand.data.ratings import multiples, refuse_resolved
 from evenhand.data.responses import MACHINE_CODE, ROUTED, Responses, in_a_group
 from evenhand.data.scale import Scales
 
@@ -51,11 +53,29 @@ class Reading:
         self.in_use = self.counted & ~np.isnan(self.human.values)
         in_scale = np.where(self.in_use, self.human.values, np.nan)
         self.scales = Scales.of(in_scale, self.item.codes, declared)
+        self.ratings = self._ratings()
         self.sides = None if (split := self.column("split")) is None else cells.read_sides(split)
 
     def column(self, role: str) -> Any:
         """A role's column, or None."""
         return self.table.columns.get(self.roles[role])
+
+    def _ratings(self) -> Floats | None:
+        """The independent ratings. Where `human` is their sum, `scores` gets them on its scale."""
+        roles, item, human = self.roles, self.item.codes, self.human.values
+        if not (further := [name for name in roles.raters if name in self.scores]):
+            return None
+        in_use = np.where(self.in_use, human, np.nan)
+        if roles["human1"] not in self.scores:
+            others = {name: self.scores[name].values for name in further}
+            refuse_resolved(in_use, others, item, roles["human"])
+            return np.column_stack([human, *others.values()])
+        names = [roles["human1"], *further]
+        ratings = np.column_stack([self.scores[name].values for name in names])
+        ratings = ratings * multiples(in_use, ratings, item)[:, None]
+        for name, values in zip(names, ratings.T, strict=True):
+            self.scores[name] = replace(self.scores[name], values=values)
+        return ratings
 
     def _attribute(self, name: str) -> Labels:
         mapping = next((self.settings.groups[key] for key in find(name, self.settings.groups)), {})
@@ -97,7 +117,6 @@ class Reading:
     def responses(self) -> Responses:
         """Every row, with those that are not audited set aside."""
         roles, size, (text, columns) = self.roles, len(self.table), self._answers()
-        raters = [self.scores[name].values for name in roles.raters if name in self.scores]
         columns |= {n: cells.read_covariate(self.table.columns[n]) for n in self.settings.explain}
         ids, test = None, None
         if self._ordered and self.column("id") is not None:
@@ -112,7 +131,7 @@ class Reading:
             self.scales,
             aside=Labels(np.full(size, -1, np.int16), ()),
             machine={name: self.scores[name].values for name in roles.machine},
-            raters=np.column_stack(raters) if raters else None,
+            ratings=self.ratings,
             student=self._students(),
             ids=ids,
             text=text,

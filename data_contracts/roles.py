@@ -29,6 +29,8 @@ class Roles:
             raise InputError(f"The column {same[0]!r} is named as both human and machine.")
         if len(humans) < 2:
             raise InputError(f"The column {self['human']!r} is named as both human and human2.")
+        if slug(self["human1"]) == slug(self.raters[0]):
+            raise InputError(f"The column {self['human1']!r} is named as both human1 and human2.")
         private = {slug(self[role]): role for role in ("text", "id", "student")}
         for name in (*self.attributes, *self.settings.explain, self["item"]):
             if role := private.get(slug(name)):
@@ -65,7 +67,7 @@ class Roles:
     @property
     def per_item(self) -> list[str]:
         """All columns of scores, patterns unexpanded."""
-        return [self["human"], *self.machine, *self.raters]
+        return [self["human"], *self.machine, self["human1"], *self.raters]
 
     @cached_property
     def scores(self) -> list[str]:

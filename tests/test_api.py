@@ -47,7 +47,14 @@ def test_any_data_gets_a_sound_report(kinds, clustered):
     human, machine, group, item = zip(*rows, strict=True)
     student = np.arange(len(rows)) // 2 if clustered else None
     found = evenhand.audit(
-        human, machine, group, item, list(POLICIES), student=student, human2=human[::-1]
+        human,
+        machine,
+        group,
+        item,
+        list(POLICIES),
+        student=student,
+        human1=human,
+        human2=human[::-1],
     ).to_dict()
     json.dumps(found, allow_nan=False)
     assert (

@@ -23,6 +23,7 @@ def audit(
     seed: int = 0,
     *,
     student: Any = None,
+    human1: Any = None,
     human2: Any = None,
     scale: Declared | None = None,
     limits: Limits | Mapping[str, float] | None = None,
@@ -31,11 +32,12 @@ def audit(
 ) -> Report:
     """Audit machine scores against human ones, for each item and for all items pooled.
 
-    Each of the first four arguments, `student` and `human2` has one entry for each response, and
-    None or NaN where there is none. Pass `student` when students answer several items; without it
-    every response counts as another student's. `by` names the groups' attribute, and their labels
-    are read as those of a column of that name. The statistics draw no random numbers, so `seed`
-    is only recorded.
+    Each of the first four arguments, `student`, `human1` and `human2` has one entry for each
+    response, and None or NaN where there is none. Pass `student` when students answer several
+    items; without it every response counts as another student's. Pass `human1` when `human` is a
+    mean, sum or majority of ratings. `by` names the groups' attribute, and their labels are read as
+    those of a column of that name. The statistics draw no random numbers, so `seed` is only
+    recorded.
 
     >>> scores = [0, 1, 2, 3] * 20
     >>> audit(scores, scores, ["male"] * 40 + ["female"] * 40).verdict
@@ -44,7 +46,7 @@ def audit(
     given = {"policy": policy, "seed": seed, "scale": scale, "limits": limits, "by": [by]}
     given = {key: value for key, value in given.items() if value is not None}
     settings = Settings.of(given | {"human_qwk": human_qwk}, "In the arguments")
-    scores = {"human": human, "machine": machine, "human2": human2}
+    scores = {"human": human, "machine": machine, "human1": human1, "human2": human2}
     arrays = scores | {"group": group, "item": item, "student": student}
     responses = from_arrays(arrays, settings.by[0], settings.scale)
     report = Run(Plan(settings, InMemory(responses=responses))).complete().report()

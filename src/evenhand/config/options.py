@@ -16,7 +16,12 @@ OPTIONS = (
     ("sheet", ONE, "NAME", "The sheet to read, in a workbook that has several."),
     ("item", MANY, "NAME", "Audit only this item."),
     ("item-columns", MANY, "A,B,C", "Make each of these columns of human scores an item."),
-    ("column", MANY, "ROLE=NAME", "id, item, text, human, human2, machine, split or student."),
+    (
+        "column",
+        MANY,
+        "ROLE=NAME",
+        "id, item, text, human, human1, human2, machine, split, student.",
+    ),
     ("by", MANY, "COLUMN", "What defines the groups (default: gender); a+b is an intersection."),
     ("scale", ONE, "SCALE", "Such as 0:3, 1:5:0.5 or A1,A2,B1 (default: inferred)."),
     ("suite", MANY, "FILE", "A Great Expectations suite of your own, which the data must pass."),

@@ -28,7 +28,7 @@ from evenhand.gate.policies import POLICIES
 
 from .options import DEFAULT_REPORT_DIR
 
-ROLES = ("id", "item", "text", "human", "human2", "machine", "split", "student")
+ROLES = ("id", "item", "text", "human", "human1", "human2", "machine", "split", "student")
 MOST_NAMES = 2000
 T = TypeVar("T")
 S = TypeVar("S", bound="Section")

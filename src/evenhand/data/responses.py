@@ -53,7 +53,7 @@ class Responses:
     scales: Scales
     aside: Labels
     machine: Mapping[str, Floats] = field(default_factory=dict)
-    raters: Floats | None = None
+    ratings: Floats | None = None  # independent ones, response × rater, on the scale of `human`
     student: Ints | None = None
     ids: Labels | None = None
     text: Labels | None = None

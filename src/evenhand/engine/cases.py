@@ -118,9 +118,11 @@ class Cases:
 
     def _second_rater(self, evidence: Evidence) -> SecondRater | None:
         sample = evidence.sample
-        if sample.raters is None or np.isnan(second := sample.raters[:, 0]).all():
+        if sample.ratings is None or not (both := ~np.isnan(sample.ratings[:, :2]).any(1)).any():
             return None
-        sample = replace(sample, machine=second, raw=second, raters=None).scored
+        first, second = sample.ratings[:, :2].T
+        sample = replace(sample, human=first, machine=second, raw=second, ratings=None)
+        sample = sample.take(np.flatnonzero(both))
         theirs = Evidence(evidence.key, sample, evidence.scale, evidence.ends, evidence.alpha)
         audits = [each.judge(theirs) for each in self._with_limits(evidence.key, "default")]
         return SecondRater(responses=len(sample.group), verdict=case_verdict(audits), audits=audits)

@@ -7,26 +7,28 @@ import numpy as np
 from evenhand.data.arrays import Floats, Ints, distinct, quotient, ratio
 from evenhand.data.bounds import SHOWN
 from evenhand.results.cases import Concordance, GroupRegression, GroupStandard, Standard
-from evenhand.stats.group_gaps import rater_counts
+from evenhand.stats.raters import rating_pairs
 from evenhand.stats.sample import Sample
 from evenhand.stats.standard import Pairs, compress, discrete, group_gain, prmse, trim
 
 from .withholding import shown_groups, shows_totals
 
 
-def _raters(
-    sample: Sample, pairs: Pairs, raters: Floats, machine: dict[str, Any]
-) -> dict[str, Any]:
-    """PRMSE and, with 10 second ratings, the raters' agreement and the machine's against it."""
-    ratings = np.column_stack([pairs.human, raters])
-    found: dict[str, Any] = {"prmse": prmse(ratings, pairs.machine, pairs.weight)}
-    humans = Pairs(pairs.human, raters[:, 0], pairs.weight).take(~np.isnan(raters[:, 0]))
-    if humans.n >= SHOWN and (counted := rater_counts(sample)):
-        smd = quotient(humans.shift, humans.pooled_sd)  # neither rater is the standard
-        between = humans.agreement()._replace(smd=smd)._asdict() | discrete(*counted)._asdict()
-        found["human_human"] = Concordance(n=humans.n, **between)
-        found["degradation"] = Concordance(**{k: machine[k] - v for k, v in between.items()})
-    return found
+def _between_raters(sample: Sample, machine: dict[str, Any]) -> dict[str, Concordance]:
+    """With 10 responses rated twice: the raters' agreement, and the machine's against it."""
+    if (pairs := rating_pairs(sample)) is None or pairs.responses < SHOWN:
+        return {}
+    item, first, second = np.nonzero(pairs.counts)
+    origin, unit = (each[item] for each in sample.item_scale)
+    earlier, later = ((pairs.levels[side] - origin) * unit for side in (first, second))
+    humans = Pairs(earlier, later, pairs.counts[item, first, second])
+    smd = quotient(humans.shift, humans.pooled_sd)  # neither rater is the standard
+    between = humans.agreement()._replace(smd=smd)._asdict()
+    between |= discrete(pairs.counts, pairs.levels)._asdict()
+    return {
+        "human_human": Concordance(n=pairs.responses, **between),
+        "degradation": Concordance(**{key: machine[key] - value for key, value in between.items()}),
+    }
 
 
 def _groups(sample: Sample, group: Ints, points: Pairs, within: Pairs) -> dict[str, GroupStandard]:
@@ -57,7 +59,7 @@ def standard_metrics(sample: Sample, ends: Floats) -> Standard | None:
     """
     if not shows_totals(sample):
         return None
-    raters = [] if sample.raters is None else list(sample.raters.T)
+    raters = [] if sample.ratings is None else list(sample.ratings.T)
     item, level, _ = sample.cells
     rows, weight = compress(sample.group, item, level, sample.raw, *raters)
     human, raw, group = sample.human[rows], sample.raw[rows], sample.group[rows]
@@ -77,9 +79,10 @@ def standard_metrics(sample: Sample, ends: Floats) -> Standard | None:
             (error, distinct(level[rows])[1]),
         )
     )
-    if sample.raters is not None:
-        ratings = (sample.raters[rows] - origin[:, None]) * unit[:, None]
-        overall |= _raters(sample, within, ratings, overall)
+    if sample.ratings is not None:
+        ratings = (sample.ratings[rows] - origin[:, None]) * unit[:, None]
+        overall |= _between_raters(sample, overall)
+        overall["prmse"] = prmse(ratings, within.machine, weight)
     return Standard(
         n=within.n,
         groups=_groups(sample, group, Pairs(human, trimmed, weight), trimmed_within),

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.data.arrays import Floats, quotient, tabulate
+from evenhand.data.arrays import Floats, quotient
 
 from .agreement import AgreementMoments
 from .contrasts import Contrasts
 from .gaps import Gaps, gaps
 from .measures import Measures, audit_measures, step_of
 from .noise import measured_share, tilts
+from .raters import rating_pairs
 from .sample import Sample
 
 
@@ -91,18 +92,11 @@ def _flat(tables: Floats) -> Floats:
     return tables.reshape(*tables.shape[:2], 1, -1)
 
 
-def rater_counts(sample: Sample) -> tuple[Floats, Floats] | None:
-    """Item × first rating × second rating, and the levels; None if no response has both."""
-    if sample.raters is None or not (both := ~np.isnan(sample.raters[:, 0])).any():
-        return None
-    scores = sample.human[both], sample.raters[both, 0]
-    levels = np.union1d(*scores)
-    codes = (sample.cells[0][both], *(np.searchsorted(levels, s) for s in scores))
-    return tabulate(codes, (len(sample.unit), len(levels), len(levels))), levels
-
-
 def _noise(sample: Sample) -> float:
-    if (counted := rater_counts(sample)) is None:
+    """A score that is resolved from several ratings is taken to be no more reliable than one."""
+    if (pairs := rating_pairs(sample)) is None:
         return 1.0
-    humans, machine = AgreementMoments(*counted, sample.unit), sample.agreement
-    return measured_share(humans.correlation, humans.n, machine.correlation, machine.sd_ratio)
+    humans, machine = AgreementMoments(pairs.counts, pairs.levels, sample.unit), sample.agreement
+    return measured_share(
+        humans.correlation, pairs.responses, machine.correlation, machine.sd_ratio
+    )

@@ -26,7 +26,7 @@ class Sample:
     machine: Floats  # on the scale; NaN where the scorer gave none
     raw: Floats  # the machine's scores before rounding
     student: Ints | None = None  # None when every response is from another student
-    raters: Floats | None = None  # further human ratings, response × rater
+    ratings: Floats | None = None  # two or more independent human ratings, response × rater
     among: Floats | None = None  # levels to lay the tables out on, if not just those that occur
 
     @classmethod
@@ -34,15 +34,15 @@ class Sample:
         """These rows of the data, with a scorer's rounded and unrounded scores."""
         group = data.groups[by]
         columns = (group.codes, data.item.codes, data.human, placed, raw)
-        return cls(group.names, *columns, data.student, data.raters).take(rows)
+        return cls(group.names, *columns, data.student, data.ratings).take(rows)
 
     def take(self, rows: Ints | Bools) -> "Sample":
         """The same sample with only these responses."""
         columns: tuple[Any, ...] = (self.group, self.item, self.human, self.machine, self.raw)
         student = None if self.student is None else self.student[rows]
-        raters = None if self.raters is None else self.raters[rows]
+        ratings = None if self.ratings is None else self.ratings[rows]
         group, item, human, machine, raw = (column[rows] for column in columns)
-        return Sample(self.names, group, item, human, machine, raw, student, raters)
+        return Sample(self.names, group, item, human, machine, raw, student, ratings)
 
     @cached_property
     def scored(self) -> "Sample":

@@ -117,6 +117,9 @@ def discrete(by_item: Floats, levels: Floats) -> Discrete:
 
 def prmse(ratings: Floats, machine: Floats, weight: Floats) -> float:
     """How much of the true scores' variance the machine accounts for. Ratings may be NaN."""
+    if not (rated := ~np.isnan(ratings).all(1)).any():
+        return np.nan
+    ratings, machine, weight = ratings[rated], machine[rated], weight[rated]
     count, means = (~np.isnan(ratings)).sum(1), np.nanmean(ratings, axis=1)
     n, total = weight.sum(), count @ weight
     error = quotient(np.nansum((ratings - means[:, None]) ** 2, axis=1) @ weight, total - n)
