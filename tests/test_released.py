@@ -76,8 +76,11 @@ def test_the_config_gives_the_verdicts_and_figures_that_it_gave(stored):
 def test_the_study_gives_the_figures_that_it_gave(stored):
     old = json.loads(Path("study.report.json").read_text())
     new = stored.run("audit", "--audit-config=study.toml").report
-    for key in ("verdict", "rows", "cases", "checks", "studies", "scorers"):
+    for key in ("verdict", "rows", "cases", "checks", "scorers"):
         assert_same(old[key], new[key])
+    # The sweep and the noise floor have since been computed on whole items.
+    for key in ("grid", "disparity", "t_tests", "anovas", "effects"):
+        assert_same(old["studies"][0][key], new["studies"][0][key])
 
 
 def test_a_report_is_still_a_baseline(stored):

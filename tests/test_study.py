@@ -164,3 +164,19 @@ def test_a_cluster_gives_the_same_results_when_a_worker_is_killed(project):
     assert outcome.report["studies"] == [expected]
     assert done_by_then < 333
     assert "needs 333 trainings" in outcome.output
+
+
+def test_with_one_item_the_sweep_and_the_noise_floor_are_of_the_whole_item(project):
+    frame = written(every=1)
+    report = evenhand.evaluate(frame, scorer="ngram", study=True, experiment={"seeds": 1})
+    (swept,) = report.table("sweep").query("training == 'mixed' and metric == 'eo'")["mean"]
+    assert swept == pytest.approx(report.cases[0].metrics.eo)
+    rng, counts, fair = np.random.default_rng(0), np.zeros((4, 4)), []
+    for table in report.cases[0].tables.values():
+        for human, machine, n in table.counts:
+            counts[human, machine] += n
+    chances = (counts / counts.sum(1, keepdims=True)).cumsum(1)[frame.human]
+    for _ in range(200):
+        machine = (rng.random((len(frame), 1)) > chances).sum(1)
+        fair.append(evenhand.audit(frame.human, machine, frame.gender).cases[0].metrics.eo)
+    assert report.studies[0].noise_floor.median == pytest.approx(np.median(fair), rel=0.25)

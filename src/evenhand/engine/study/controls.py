@@ -38,13 +38,21 @@ def _outcomes(held: HeldOut, names: list[str], seeds: range) -> dict[str, Floats
 
 
 def _sweep(
-    held: HeldOut, values: Mapping[str, Floats], shares: Mapping[str, float]
+    held: HeldOut, values: Mapping[str, Floats], shares: Mapping[str, float], seeds: range
 ) -> Iterator[SweepRow]:
-    """Each training set's outcomes: the mean, its 95% band across units, and the SD over seeds."""
+    """Each training set's outcomes: the mean, its 95% band across units, and the SD over seeds.
+
+    The mean is of whole items, as in the paper's tables and the noise floor. EO is the size of a
+    gap, so that of a single fold is larger by chance alone, and folds give only the band's width.
+    """
     for name, each in values.items():
         size = np.mean([len(split.train) for split in held.splits if split.training == name])
+        whole = each
+        if held.paired_by == "folds":
+            whole = np.array([[held.items[0].outcomes(held.scores[name, r]) for r in seeds]])
         for at, metric in enumerate(NAMES):
-            test, by_seed = paired_t(each[..., at].mean(1), held.overlap), each[..., at].mean(0)
+            by_unit, by_seed = each[..., at].mean(1), whole[..., at].mean(0)
+            test = paired_t(by_unit + (by_seed.mean() - by_unit.mean()), held.overlap)
             yield SweepRow(
                 training=name,
                 share=shares.get(name),
@@ -57,9 +65,9 @@ def _sweep(
 
 
 def _noise_floor(held: HeldOut) -> NoiseFloor:
-    """The mean EO over the units that a fair scorer of the mixed model's accuracy would show."""
+    """The mean EO over the items that a fair scorer of the mixed model's accuracy would show."""
     rng = generator(held.plan.settings.seed, "floor")
-    fair = np.mean([unit.fair_eo(held.scores[MIXED, 0], rng) for unit in held.units()], 0)
+    fair = np.mean([unit.fair_eo(held.scores[MIXED, 0], rng) for unit in held.items], 0)
     low, median, high = np.quantile(fair, [0.025, 0.5, 0.975]).tolist()
     return NoiseFloor(low=low, median=median, high=high)
 
@@ -81,4 +89,4 @@ def controls(held: HeldOut) -> Controls:
         *effects("size", [(MIXED, HALF)], *shared, NAMES),
         *effects("remedy", [(design.BALANCED, MIXED)], *shared, NAMES),
     ]
-    return Controls(found, list(_sweep(held, values, shares)), _noise_floor(held))
+    return Controls(found, list(_sweep(held, values, shares, seeds)), _noise_floor(held))
