@@ -16,7 +16,7 @@ from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import within
 from evenhand.data.errors import InputError
 from evenhand.data.labels import Labels
-from evenhand.data.ratings import multiples, refuse_resolved
+from evenhand.data.ratings import independent_ratings
 from evenhand.data.responses import Origin, Responses, in_a_group
 from evenhand.data.scale import Scale, Scales, number
 from evenhand.data.text import count, listing
@@ -100,11 +100,8 @@ def _students(array: NDArray[Any]) -> Ints | None:
 def _ratings(scores: Mapping[str, Floats], item: Ints) -> Floats | None:
     if "human2" not in scores:
         return None
-    if "human1" not in scores:
-        refuse_resolved(scores["human"], {"human2": scores["human2"]}, item, "human")
-        return np.column_stack([scores["human"], scores["human2"]])
-    ratings = np.column_stack([scores["human1"], scores["human2"]])
-    return ratings * multiples(scores["human"], ratings, item)[:, None]
+    further = {"human2": scores["human2"]}
+    return independent_ratings(scores["human"], scores.get("human1"), further, item, "human")
 
 
 def from_arrays(given: Mapping[str, Any], by: str, scale: Scale | None) -> Responses:

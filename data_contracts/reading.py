@@ -11,7 +11,7 @@ from evenhand.data import labels
 from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import within
 from evenhand.data.labels import Labels, find
-from evenhand.data.ratings import multiples, refuse_resolved
+from evenhand.data.ratings import independent_ratings
 from evenhand.data.responses import MACHINE_CODE, ROUTED, Responses, in_a_group
 from evenhand.data.scale import Scales
 
@@ -65,16 +65,13 @@ class Reading:
         roles, item, human = self.roles, self.item.codes, self.human.values
         if not (further := [name for name in roles.raters if name in self.scores]):
             return None
+        first = self.scores[roles["human1"]].values if roles["human1"] in self.scores else None
+        others = {name: self.scores[name].values for name in further}
         in_use = np.where(self.in_use, human, np.nan)
-        if roles["human1"] not in self.scores:
-            others = {name: self.scores[name].values for name in further}
-            refuse_resolved(in_use, others, item, roles["human"])
-            return np.column_stack([human, *others.values()])
-        names = [roles["human1"], *further]
-        ratings = np.column_stack([self.scores[name].values for name in names])
-        ratings = ratings * multiples(in_use, ratings, item)[:, None]
-        for name, values in zip(names, ratings.T, strict=True):
-            self.scores[name] = replace(self.scores[name], values=values)
+        ratings = independent_ratings(in_use, first, others, item, roles["human"])
+        if first is not None:
+            for name, values in zip([roles["human1"], *further], ratings.T, strict=True):
+                self.scores[name] = replace(self.scores[name], values=values)
         return ratings
 
     def _attribute(self, name: str) -> Labels:

@@ -33,7 +33,7 @@ def _multiple(human: Floats, rating: Floats) -> int:
     return parts if parts > 1 and human.std() > 0.75 * parts * rating.std() else 1
 
 
-def multiples(human: Floats, ratings: Floats, item: Ints) -> Floats:
+def _multiples(human: Floats, ratings: Floats, item: Ints) -> Floats:
     """For each response, what brings its ratings to the scale of `human`, which may be a sum."""
     given = (~np.isnan(ratings)).sum(1)
     mean = np.nansum(ratings, axis=1) / np.maximum(given, 1)
@@ -66,7 +66,7 @@ def _follows_the_majority(human: Floats, first: Floats, second: Floats) -> bool:
     return bool(expected >= MISSING_DISSENTS and (human == first)[agreed].all())
 
 
-def refuse_resolved(human: Floats, others: Mapping[str, Floats], item: Ints, name: str) -> None:
+def _refuse_resolved(human: Floats, others: Mapping[str, Floats], item: Ints, name: str) -> None:
     """Stop where the data shows that the column `name` was built from these other ratings."""
     items = rows_by_code(item, int(item.max()) + 1)
     parts = [*items, np.arange(len(item))] if len(items) > 1 else items
@@ -86,3 +86,14 @@ def refuse_resolved(human: Floats, others: Mapping[str, Floats], item: Ints, nam
                 f"--column human1=NAME, or leave {other!r} out. If they are independent after all, "
                 f"say so by naming {name!r} as human1 too."
             )
+
+
+def independent_ratings(
+    human: Floats, first: Floats | None, further: Mapping[str, Floats], item: Ints, name: str
+) -> Floats:
+    """Response × rater, on the scale of `human`, which is the first unless there is a `first`."""
+    if first is None:
+        _refuse_resolved(human, further, item, name)
+        return np.column_stack([human, *further.values()])
+    ratings = np.column_stack([first, *further.values()])
+    return ratings * _multiples(human, ratings, item)[:, None]
