@@ -16,9 +16,9 @@ def test_mean_score_gap(finding: Finding) -> None:
     require(finding)
 
 
-@audit(ScoreShift(limit=0.10))
+@audit(ScoreShift(limit=0.10, ruled_out=0.25))
 def test_score_shift(finding: Finding) -> None:
-    """Students with the same human score get the same machine score on average, in human SDs."""
+    """Students with the same true score get the same machine score on average, in human SDs."""
     require(finding)
 
 

@@ -12,7 +12,7 @@ from evenhand.testing import Finding, audit, require
 
 @audit(ScoreShiftRegression(tolerance=0.05))
 def test_score_shift_regression(finding: Finding) -> None:
-    """No group has lost human SDs against another, unless that shrinks a clear old gap."""
+    """No group's true shift has grown, in human SDs."""
     require(finding)
 
 

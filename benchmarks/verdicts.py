@@ -112,22 +112,23 @@ def perfect(rng: Rng, each: int) -> Data:
 
 @dataclass(frozen=True)
 class Scenario:
-    """A scorer, and the share of builds that it must fail: at most or at least."""
+    """A scorer, and the share of builds that must get these verdicts: at most or at least."""
 
     name: str
     make: Callable[[Rng], Data]
     most: float = 1
     least: float = 0
     cost: float = 1  # a larger scenario is run fewer times
+    verdicts: tuple[str, ...] = ("fail",)
 
     def rate(self, runs: int) -> tuple[float, int]:
-        """The share of builds that fail, and how many were run."""
+        """That share of builds, and how many were run."""
         rng, runs = (
             np.random.default_rng(zlib.crc32(self.name.encode())),
             max(int(runs / self.cost), 3),
         )
         return np.mean(
-            [evenhand.audit(**self.make(rng)).verdict == "fail" for _ in range(runs)]
+            [evenhand.audit(**self.make(rng)).verdict in self.verdicts for _ in range(runs)]
         ), runs
 
     def holds(self, rate: float, runs: int) -> bool:
@@ -149,6 +150,7 @@ SCENARIOS = [
     Scenario(
         "fair, 98% accurate, 20 + 1,000", partial(fair, males=20, females=1000, accuracy=0.98), 0.05
     ),
+    Scenario("fair, 86 + 120, passes", fair, least=0.9, verdicts=("pass",)),
     Scenario("fair, five groups", five_groups, 0.05),
     Scenario("fair, six items", partial(items, count=6), 0.05, cost=3),
     Scenario(
@@ -211,14 +213,24 @@ SCENARIOS = [
     Scenario(
         "half of females scored at random", partial(biased, kind="random", share=0.5), least=0.9
     ),
-    *(
-        Scenario(
-            f"0.6 SD apart, {who}s docked 0.25 SD, 5,000 each",
-            partial(ability, each=5000, gap=0.6, docked=(who, 0.25)),
-            least=0.95,
-            cost=4,
-        )
-        for who in SHARES
+    Scenario(
+        "0.6 SD apart, males docked 0.25 SD, 5,000 each",
+        partial(ability, each=5000, gap=0.6, docked=("male", 0.25)),
+        least=0.95,
+        cost=4,
+    ),
+    Scenario(  # with one rating, docking the stronger group looks like more reliable raters
+        "0.6 SD apart, females docked 0.25 SD, 5,000 each, does not pass",
+        partial(ability, each=5000, gap=0.6, docked=("female", 0.25)),
+        least=0.95,
+        cost=4,
+        verdicts=("fail", "inconclusive"),
+    ),
+    Scenario(
+        "0.6 SD apart, females docked 0.25 SD, 5,000 each, two raters",
+        partial(ability, each=5000, gap=0.6, docked=("female", 0.25), twice=True),
+        least=0.95,
+        cost=6,
     ),
     Scenario(
         "0–100 scale, females docked 0.25 SD, 1,000 each",

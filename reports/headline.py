@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from statistics import median
 
 from evenhand.data.text import count, listing
 from evenhand.results import Case, Document
 
+from .sensitivity import reliability, standing, would_catch
+
+MOST_SENSITIVITIES = 3
 SYNTHETIC = "The demo data is synthetic, and shows nothing about real students."
 TITLES = {
     "pass": "PASS: this scorer can ship, as far as this data shows",
@@ -55,6 +57,14 @@ class Headline:
         cases = (case for case in self.report.cases if case.gated)
         return sorted(cases, key=lambda case: case.item is not None)
 
+    @cached_property
+    def _questions(self) -> dict[tuple[str, str], list[Case]]:
+        """Those cases by scorer and attribute. A run passes only if one case of each does."""
+        found: dict[tuple[str, str], list[Case]] = {}
+        for case in self.gated:
+            found.setdefault((case.scorer, case.by), []).append(case)
+        return found
+
     @property
     def title(self) -> str:
         """The verdict."""
@@ -74,7 +84,10 @@ class Headline:
 
     def _audits(self, verdict: str, waived: bool) -> Iterator[Reason]:
         several = len(self.report.scorers) > 1
+        passed = {(case.scorer, case.by) for case in self.gated if case.verdict == "pass"}
         for case in self.gated:
+            if verdict == "inconclusive" and (case.scorer, case.by) in passed:
+                continue
             found = [a for a in case.audits if a.verdict == verdict and bool(a.waiver) == waived]
             # A shift in points is the easiest to understand, and a regression the most urgent.
             found.sort(key=lambda a: (a.policy != "compare", "score_shift" not in a.name))
@@ -144,31 +157,10 @@ class Headline:
 
     @property
     def sensitivity(self) -> str:
-        """How small a bias would have shown, for the largest groups."""
-
-        def smallest(case: Case) -> float | None:
-            return min(filter(None, (g.detectable for g in case.standing.values())), default=None)
-
-        by = self.gated[0].by if self.gated else None
-        known = [(case, size) for case in self.gated if case.by == by and (size := smallest(case))]
-        pooled = [size for case, size in known if case.item is None]
-        single = [size for case, size in known if case.item is not None]
-        if not known:
-            return ""
-        sds = [case.human_sd for case, _ in known if case.human_sd]
-
-        def amount(sd: float) -> str:
-            return f"{sd * median(sds):.2f} points ({sd:.2f} SD)" if sds else f"{sd:.2f} SD"
-
-        parts = [amount(max(pooled)) + " across all items" * bool(single)] if pooled else []
-        parts += (
-            [amount(median(single)) + " on a typical item" * (len(single) > 1)] if single else []
-        )
-        who = "one group" if len(known[0][0].groups) == 2 else "one of the largest groups"
-        return (
-            f"With this much data, the gate would catch 4 times in 5 a scorer that moved {who} "
-            f"by {', or by '.join(parts)}. A smaller bias could have gone unseen."
-        )
+        """How small a bias would have shown, for the first few scorers and attributes."""
+        each = (would_catch(cases, self.report.policies) for cases in self._questions.values())
+        sentences = [*filter(None, each)][:MOST_SENSITIVITIES]
+        return " ".join([*sentences, "A smaller bias could have gone unseen."]) * bool(sentences)
 
     @property
     def notes(self) -> list[str]:
@@ -192,19 +184,17 @@ class Headline:
                 )
         for case in self.gated:
             if case.item is None or one_item:
-                worst = case.worst_off
-                if worst and (len(case.groups) > 2 or len({c.by for c in self.gated}) > 1):
-                    shift = -case.standing[worst].shift
-                    notes.append(
-                        f"Worst off by {case.by}: {worst}, {shift:.2f} SD below the others "
-                        "at equal human score."
-                    )
+                where = f"by {case.by}" + f" under {case.scorer}" * (len(report.scorers) > 1)
+                notes += standing(case, where)
+                notes += [f"{label(case)}: {a.message}" for a in case.audits if a.improved]
                 if len(case.groups) == 1:
                     notes.append(
                         f'{case.by} has one group. If a blank is another, map "" in [groups].'
                     )
                 if small := [f"{name} ({n})" for name, n in case.too_small.items()]:
                     notes.append(f"Too small to judge by {case.by}: {listing(small)}.")
+        if known := next((case.reliability for case in self.gated if case.reliability), None):
+            notes.append(reliability(known))
         if compared := report.comparison:
             how = (
                 "on the same responses"

@@ -14,11 +14,13 @@ from evenhand.results.studies import OUTCOMES
 from evenhand.stats.measures import bands
 
 from .headline import Headline, label, spaced
+from .sensitivity import reliability, true_shift
 
 MARKS = {"pass": "✓ pass", "fail": "✗ FAIL", "inconclusive": "? open", "waived": "! waived"}
 MEASURES = {
     "accuracy": "accuracy",
     "shift": "score, in SDs",
+    "true_shift": "true shift, in SDs",
     "tpr": "TPR, worst level",
     "fpr": "FPR, worst level",
     "msg": "machine MSG, points",
@@ -104,6 +106,8 @@ def templates() -> jinja2.Environment:
         confusion,
         label,
         spaced,
+        true_shift,
+        reliability,
     )
     environment.filters |= {function.__name__: function for function in filters}
     environment.globals |= {"MARKS": MARKS, "MEASURES": MEASURES, "METRICS": OUTCOMES}

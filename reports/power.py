@@ -28,8 +28,10 @@ def write(power: Power, folder: Path) -> list[str]:
         )
         for name, rows in kinds.items()
     ]
-    title = f"How often the gate catches a bias against {power.group} students"
-    note = f"Across: the share of their responses that it affects. {power.responses:,} responses."
+    policy = f"the {' and '.join(power.policies)} policy"
+    title = f"How often {policy} catches a bias against {power.group} students"
+    about = f"{power.responses:,} responses, by {power.by}, as scored by {power.scorer}"
+    note = f"Across: the share of their responses that it affects. {about}."
     svg = chart(title + " (synthetic data)" * power.synthetic, panels, note, same_scale=True)
     write_atomically(folder / "power.svg", svg.encode())
     write_atomically(folder / "power.csv", rows_to_csv([*map(flat, power.biases)], power.synthetic))
@@ -49,7 +51,7 @@ def write(power: Power, folder: Path) -> list[str]:
         for name, rows in kinds.items()
     }
     return [
-        *table(f"{title}, with these {power.responses:,} responses", caught),
+        *table(f"{title}, in these {about}", caught),
         *table("Scored responses needed to catch it 4 times in 5", needed),
         "",
         "-: not with 64 times the data; a bias this small is within the limits, or close to them.",

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.results import Case, Document, Finding
-from evenhand.results.cases import STANDINGS
+from evenhand.results.cases import STANDINGS, TrueShift
 from evenhand.results.model import Model
 
 Row = dict[str, Any]
@@ -70,6 +70,12 @@ def _moments(case: Case, group: str) -> Row:
     return row
 
 
+def _true_shift(found: TrueShift | None) -> Row:
+    low, high = (found and found.interval) or (None, None)
+    figures = {"true_shift": found and found.estimate, "true_shift_low": low}
+    return figures | {"true_shift_high": high, "cleared": found and found.cleared}
+
+
 def _groups(report: Document) -> Iterator[Row]:
     for case in report.cases:
         standard = case.standard.groups if case.standard else {}
@@ -81,6 +87,7 @@ def _groups(report: Document) -> Iterator[Row]:
                 | _figures(case.tables.get(name), "accuracy", "mae", "qwk")
                 | _figures(standard.get(name), "smd", "dsm")
                 | _figures(case.standing.get(name), "shift", "detectable")
+                | _true_shift(case.true_shift.get(name))
             )
 
 

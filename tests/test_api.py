@@ -214,14 +214,16 @@ def test_degenerate_data_never_passes(frame, verdict, reason):
     assert any(reason in audit["message"] for audit in found["cases"][0]["audits"])
 
 
-def test_a_small_group_can_fail_a_case_and_its_scores_are_withheld():
-    small = scored(males=7, females=0, gender="x", human=3, machine=0)
+@pytest.mark.parametrize("human", [0, 3])
+def test_a_small_group_can_fail_a_case_and_its_scores_are_withheld(human):
+    small = scored(males=7, females=0, gender="x", human=human, machine=3 - human)
     found = case(pd.concat([scored(), small], ignore_index=True))
     shift = audit_of(found, "score_shift")
     assert (shift["verdict"], shift["estimate"], shift["interval"]) == ("fail", None, None)
     assert "withheld" in shift["message"]
     assert "x" not in found["tables"] | found["standing"] | found["standard"]["groups"]
     assert found["too_small"] == {"x": 7}
+    assert {found["true_shift"]["x"][key] for key in ("estimate", "range", "interval")} == {None}
 
 
 def test_a_group_is_as_small_as_its_students_are_few():

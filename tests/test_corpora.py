@@ -2,7 +2,9 @@
 
 import pandas as pd
 import pytest
-from harness import audit_of
+from harness import audit_of, failed
+
+import evenhand
 
 ESSAYS = ("--scorer=ngram", "--column", "text=full_text", "--column", "human=Overall")
 
@@ -71,3 +73,41 @@ def test_many_items_and_attributes_fit_a_small_report(project, corpora):
     assert (
         "Too small to judge by race_ethnicity: American Indian/Alaskan Native (4)" in outcome.output
     )
+
+
+def two_raters(corpora, **more):
+    settings = {"scale": "1:5", "codes": {"0": "set aside"}, "by": ["gender", "race_ethnicity"]}
+    column = {"human": "rating1", "human2": "rating2"}
+    return evenhand.evaluate(corpora / "ellipse_two_raters.csv", column=column, **settings, **more)
+
+
+def test_true_shifts_from_two_real_raters(corpora):
+    report = two_raters(corpora, scorer=["scores:tfidf", "scores:handmade"])
+    found = report.table("groups").set_index(["scorer", "group"]).true_shift
+    expected = {
+        ("scores:tfidf", "male"): -0.049,
+        ("scores:tfidf", "Hispanic/Latino"): -0.050,
+        ("scores:handmade", "Hispanic/Latino"): -0.061,
+    }
+    assert {key: found[key] for key in expected} == pytest.approx(expected, abs=0.025)
+
+
+@pytest.mark.parametrize("second", [{}, {"human2": "rating2"}])
+def test_a_real_rater_is_not_failed_for_bias(corpora, second):
+    frame = pd.read_csv(corpora / "ellipse_two_raters.csv").query("rating1 * rating2 > 0")
+    column, by = {"human": "rating1"} | second, ["gender", "race_ethnicity"]
+    report = evenhand.evaluate(frame.assign(machine=frame.rating2), column=column, by=by)
+    assert [failed(case.to_dict()) for case in report.cases] == [{"agreement"}] * 2
+
+
+def test_persuades_debiasing_is_an_improvement_and_its_true_shifts_are_ranges(project, corpora):
+    options = ("--by=ell_status", "--scorer=scores:roberta_grl")
+    file = corpora / "persuade_scores.csv"
+    outcome = project.audit(file, *options, "--compare-with=scores:roberta")
+    change = audit_of(outcome.case(), "score_shift_regression")
+    assert (change["verdict"], change["improved"]) == ("pass", True)
+    assert [change["before"], change["after"]] == pytest.approx([0.19, 0.11], abs=0.005)
+    shift = outcome.case()["true_shift"]["yes"]
+    assert shift["estimate"] is None
+    assert shift["range"][0] == pytest.approx(-0.11, abs=0.005)
+    assert "Second ratings would narrow them" in outcome.output

@@ -1,9 +1,10 @@
 """The gate's verdicts on synthetic scorers whose fairness is known."""
 
+import guarantees
 import numpy as np
 import pytest
 import verdicts
-from harness import audit_of, failed
+from harness import audit_of
 
 import evenhand
 
@@ -39,10 +40,7 @@ def test_a_gap_of_the_detectable_size_is_caught_about_four_times_in_five():
     assert 0.72 <= np.mean([run["verdict"] == "fail" for run in runs]) <= 0.95
 
 
-def test_a_second_rating_narrows_the_allowance_and_so_shows_more():
-    rng, caught = np.random.default_rng(2), np.zeros(2)
-    for _ in range(30):
-        data = verdicts.ability(rng, 1500, 0.95, 0.8, gap=0.6, docked=("male", 0.12), twice=True)
-        cases = (evenhand.audit(**data | {"human2": h}).cases[0] for h in (None, data["human2"]))
-        caught += ["score_shift" in failed(case.to_dict()) for case in cases]
-    assert caught[0] <= 3 < 12 <= caught[1]
+@pytest.mark.parametrize("claim", guarantees.CLAIMS, ids=lambda claim: claim.name)
+def test_the_guarantees_hold_on_settings_drawn_at_random(claim):
+    rate = np.mean([claim.run(seed, most_rows=10_000)["hit"] for seed in range(200)])
+    assert rate <= claim.bound if claim.at_most else rate >= claim.bound

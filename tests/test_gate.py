@@ -208,5 +208,6 @@ def test_one_scorers_pass_is_not_anothers(project):
 
 def test_an_attribute_that_went_unjudged_is_named(project):
     outcome = project.audit(scored(ELL=["Y", "", ""] * 100), "--by=gender", "--by=ELL")
+    assert outcome.code == 5
     for words in ("Nothing could be judged by ELL", "If a blank is another", "taken for one item"):
         assert words in outcome.output

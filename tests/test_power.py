@@ -10,7 +10,7 @@ from harness import scored
 import evenhand
 
 
-def directly(frame, kind, size, runs, multiple=1):
+def directly(frame, kind, size, runs, multiple=1, policy="default"):
     """Resample the students, give each the score of anyone who earned the same, and bias."""
     rng, caught = np.random.default_rng(1), 0
     for _ in range(runs):
@@ -32,12 +32,10 @@ def directly(frame, kind, size, runs, multiple=1):
             "noisy": machine + rng.choice([-1, 1], len(drawn)),
         }[kind]
         hit = (drawn.gender == "female") & (rng.random(len(drawn)) < size)
-        caught += (
-            evenhand.audit(
-                human, np.where(hit, moved, machine).clip(0, 3), drawn.gender, item
-            ).verdict
-            == "fail"
-        )
+        machine = np.where(hit, moved, machine).clip(0, 3)
+        report = evenhand.audit(human, machine, drawn.gender, item, policy=policy)
+        audits = [audit for case in report.cases for audit in case.audits]
+        caught += any(a.verdict == "fail" and "agreement" not in a.name for a in audits)
     return caught / runs
 
 
@@ -60,3 +58,17 @@ def test_predicted_rates_agree_with_a_direct_simulation(project, items, kind, si
         at_that_size = directly(frame, kind, size, 150, row["responses_needed"] / len(frame))
         assert at_that_size == pytest.approx(0.8, abs=0.12)
     assert "<polyline" in (project.path / "reports/out/power.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("policy", "each"), [("williamson", 150), ("naep", 150), ("paper", 1500), ("strict", 30_000)]
+)
+def test_it_describes_the_policy_that_gates(project, policy, each):
+    frame, size = scored(0, each, each, item=0).drop(columns="id"), 0.04
+    options = (f"--size={size}", f"--policy={policy}")
+    outcome = project.run("power", project.write("data.csv", frame), *options)
+    power = json.loads((project.path / "reports/out/power.json").read_text())
+    assert all(words in outcome.output for words in (policy, "gender", "scores"))
+    expected = directly(frame, "docked", size, 150, policy=policy)
+    assert power["biases"][0]["caught"] == pytest.approx(expected, abs=0.1)
+    assert all((row["responses_needed"] or 1000) >= 1000 for row in power["biases"])

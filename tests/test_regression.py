@@ -1,13 +1,17 @@
 """`--compare-with`, against another scorer and against an earlier report."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 import regressions
 import verdicts
+from guarantees import Programme
 from harness import audit_of, failed, scored, two_items
+
+import evenhand
 
 PAIRED = ("--scorer=scores:new", "--compare-with=scores:machine")
 
@@ -25,7 +29,7 @@ def docked(frame, share, who="female"):
 
 def test_a_scorer_within_every_limit_is_blocked_for_a_regression(project):
     frame = scored(seed=3).assign(new=lambda f: docked(f, 0.1))
-    assert project.audit(frame, PAIRED[0]).code == 0
+    assert not failed(project.audit(frame, PAIRED[0]).only)
     outcome = project.audit(frame, *PAIRED)
     assert outcome.code == 1
     assert "female students have lost" in outcome.output
@@ -41,9 +45,33 @@ def test_shrinking_an_old_gap_passes_and_losing_agreement_does_not(project):
     mended = frame.assign(new=frame.machine, machine=docked(frame, 0.3))
     outcome = project.audit(mended, *PAIRED)
     assert outcome.code == 0
-    assert "shrinks a clear old gap" in audit_of(outcome.only, "score_shift_regression")["message"]
+    assert audit_of(outcome.only, "score_shift_regression")["improved"]
+    assert "An improvement in the score" in outcome.output
+    assert "went from 0.28 to -0.01" in outcome.output
     noisy = verdicts.one_off(np.random.default_rng(0), frame.human, frame.index % 4 == 0)
     assert failed(project.audit(frame.assign(new=noisy), *PAIRED).only) == {"agreement_regression"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "twice", "verdict"),
+    [
+        (0, 0.15, 0.2, "fail"),  # which narrows the gap at equal human score
+        (0, -0.15, 0.2, "fail"),
+        (-0.15, 0, 0.2, "pass"),
+        (0.15, 0, 0.2, "pass"),  # which widens it
+        (0, 0.1, 0, "pass"),  # for the better, if the raters are very reliable
+        (-0.1, -0.3, 0, "fail"),
+    ],
+)
+def test_a_regression_is_for_the_worse_at_every_reliability(old, new, twice, verdict):
+    apart = Programme(6, 8000, (0.3, 0.7), (-0.56, 0.24), (1, 1), 0, 0, 5, 0.8, 0.85, twice)
+    before, after = (
+        replace(apart, bias=bias).responses(np.random.default_rng(0)) for bias in (old, new)
+    )
+    columns = {name: after[name] for name in ("human", "human2", "machine") if name in after}
+    frame = pd.DataFrame(columns).assign(cohort=after["group"], old=before["machine"])
+    (case,) = evenhand.evaluate(frame, by="cohort", compare_with="scores:old").cases
+    assert audit_of(case.to_dict(), "score_shift_regression")["verdict"] == verdict
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ from evenhand.results.model import Model
 
 STORED = Path(__file__).parent / "released/format1"
 REPORTS = ["scores.report.json", "study.report.json", "model.report.json"]
+GAP_AUDITS = ("accuracy_gap", "mean_score_gap", "equalized_odds", "score_shift")
+KEPT = {"name", "policy", "waiver"}
 
 
 @pytest.fixture
@@ -42,7 +44,11 @@ def figures(value, path=()):
 def changed_on_purpose(path, stored):
     """The figures that the changelog says are now computed otherwise."""
     of_a_group = path[1:3] == ("standard", "groups") and path[-1] == "smd"
-    return of_a_group or stored.get((*path[:3], "name")) == "group_smd"
+    audit = next(filter(None, (stored.get((*path[:n], "name")) for n in (3, 4))), None)
+    by_the_null_model = str(audit).startswith(GAP_AUDITS) and not KEPT & {*path[3:5]}
+    if path[1:] == ("verdict",) and stored.get((path[0], "gated")) is False:
+        return True  # these experiments are too small to rule a large shift out
+    return of_a_group or audit == "group_smd" or by_the_null_model or "detectable" in path
 
 
 def assert_same(old, new):

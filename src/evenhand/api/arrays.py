@@ -27,6 +27,7 @@ def audit(
     human2: Any = None,
     scale: Declared | None = None,
     limits: Limits | Mapping[str, float] | None = None,
+    reliability: float | None = None,
     human_qwk: float | None = None,
     by: str = "gender",
 ) -> Report:
@@ -35,7 +36,8 @@ def audit(
     Each of the first four arguments, `student`, `human1` and `human2` has one entry for each
     response, and None or NaN where there is none. Pass `student` when students answer several
     items; without it every response counts as another student's. Pass `human1` when `human` is a
-    mean, sum or majority of ratings. `by` names the groups' attribute, and their labels are read as
+    mean, sum or majority of ratings, and its `reliability` when there are no second ratings.
+    `by` names the groups' attribute, and their labels are read as
     those of a column of that name. The statistics draw no random numbers, so `seed` is only
     recorded.
 
@@ -45,7 +47,8 @@ def audit(
     """
     given = {"policy": policy, "seed": seed, "scale": scale, "limits": limits, "by": [by]}
     given = {key: value for key, value in given.items() if value is not None}
-    settings = Settings.of(given | {"human_qwk": human_qwk}, "In the arguments")
+    raters = {"reliability": reliability, "human_qwk": human_qwk}
+    settings = Settings.of(given | raters, "In the arguments")
     scores = {"human": human, "machine": machine, "human1": human1, "human2": human2}
     arrays = scores | {"group": group, "item": item, "student": student}
     responses = from_arrays(arrays, settings.by[0], settings.scale)

@@ -74,6 +74,7 @@ Policy = Annotated[str, After(lambda name: choose(name, list(POLICIES), "policy"
 SomeLimits = Annotated[dict[str, float], BeforeValidator(_as_table), After(_limits)]
 DeclaredScale = Annotated[Scale, PlainValidator(_scale), PlainSerializer(dataclasses.asdict)]
 Share = Annotated[float, Field(ge=0, le=1)]
+HumanReliability = Annotated[float, Field(gt=0, le=1)]
 
 
 class Section(BaseModel):
@@ -112,6 +113,7 @@ class ItemSettings(Section):
 
     scale: DeclaredScale | None = None
     limits: SomeLimits = {}
+    reliability: HumanReliability | None = None
     human_qwk: Share | None = None
     question: str = ""
     rubric: str = ""
@@ -177,6 +179,7 @@ class Settings(Section):
     plant_bias: bool = False
 
     limits: SomeLimits = {}
+    reliability: HumanReliability | None = None
     human_qwk: Share | None = None
     question: str = ""
     rubric: str = ""

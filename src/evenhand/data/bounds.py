@@ -14,6 +14,7 @@ MOST = {
 TESTED = 5  # a group of this many students is tested, and can fail a case
 SHOWN = 10  # no output gives scores for a smaller group
 JUDGED = 20  # a case passes only with two groups of this many
+MUST_CLEAR = 200  # a case passes only if a large bias against each such group is ruled out
 
 
 def within(what: str, count: int, where: str = "The data", advice: str = "") -> None:

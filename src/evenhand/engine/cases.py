@@ -12,17 +12,22 @@ from evenhand.data.bounds import JUDGED, TESTED
 from evenhand.data.splits import MIXED
 from evenhand.gate import Audit, ScoreShift
 from evenhand.gate.audits.base import CaseAudit
-from evenhand.gate.audits.gaps import GapTests
 from evenhand.gate.evidence import CaseKey, Evidence
 from evenhand.gate.figures.explanation import explanation
-from evenhand.gate.figures.groups import group_shifts, group_tables, paper_metrics
+from evenhand.gate.figures.groups import (
+    group_shifts,
+    group_tables,
+    human_reliability,
+    paper_metrics,
+)
 from evenhand.gate.policies import POLICIES, PolicyAudit, as_declared
 from evenhand.gate.verdicts import case_verdict
 from evenhand.gate.waivers import covering
-from evenhand.gate.withholding import shown_groups, shown_pair
+from evenhand.gate.withholding import shown_groups, shown_pair, shows_totals
 from evenhand.gate.wording import band_names
 from evenhand.results import Case, Finding, Waiver
 from evenhand.results.cases import GroupShift, Repeats, SecondRater
+from evenhand.stats.reliability import measured
 
 from .evidence import gather
 from .scoring import Scoring
@@ -44,7 +49,7 @@ class Cases:
     def _as_declared(self, defaults: Iterable[tuple[CaseAudit, str]]) -> list[PolicyAudit]:
         return [PolicyAudit(a, policy) for each, policy in defaults for a in self.declared(each)]
 
-    def _with_limits(self, key: CaseKey, policy: str | None = None) -> list[PolicyAudit]:
+    def with_limits(self, key: CaseKey, policy: str | None = None) -> list[PolicyAudit]:
         """The case's audits, or those of one policy, with the config's limits laid over them."""
         defaults = [(a, policy) for a in POLICIES[policy]] if policy else self.plan.audits(key)
         limits = self.plan.settings.limits_of(key.item)
@@ -53,7 +58,7 @@ class Cases:
     def judge(self, key: CaseKey) -> Case:
         """Run the audits, and compute the figures that may be shown beside them."""
         evidence, rows = gather(self.scoring, key)
-        findings = [self._waived(key, each.judge(evidence)) for each in self._with_limits(key)]
+        findings = [self._waived(key, each.judge(evidence)) for each in self.with_limits(key)]
         sample, scored, standing = evidence.sample, evidence.scored, self._standing(evidence)
         sizes = zip(sample.names, sample.responses.tolist(), sample.students.tolist(), strict=True)
         present = [(name, responses, students) for name, responses, students in sizes if responses]
@@ -75,7 +80,7 @@ class Cases:
             msg_groups=pair and (sample.names[pair[0]], sample.names[pair[1]]),
             audits=findings,
             paper=[
-                audit.judge(evidence, policy) for audit, policy in self._with_limits(key, "paper")
+                audit.judge(evidence, policy) for audit, policy in self.with_limits(key, "paper")
             ],
             standard=evidence.standard,
             second_rater=self._second_rater(evidence),
@@ -84,6 +89,7 @@ class Cases:
             level_names=band_names(scored.levels, evidence.scale) if shown else [],
             tables=group_tables(scored),
             design_effect=evidence.design_effects.matched.max() if evidence.contrasts else 1,
+            **self._true_shifts(evidence),
             **self._scorers_conduct(evidence, rows),
         )
 
@@ -105,26 +111,40 @@ class Cases:
         if not waived:
             return None
         rest, _ = gather(self.scoring, key, list(waived))
-        findings = (each.judge(rest) for each in self._with_limits(key) if each.audit.name == name)
+        findings = (each.judge(rest) for each in self.with_limits(key) if each.audit.name == name)
         return None if case_verdict(findings) == "fail" else next(iter(waived.values()))
 
     def _standing(self, evidence: Evidence) -> dict[str, GroupShift]:
         if not evidence.contrasts:
             return {}
-        limits = self.plan.settings.limits_of(evidence.key.item)
-        audit = self.declared(SCORE_SHIFT)[0].under(limits)
-        (rule,) = audit.rules(evidence.gaps, GapTests.of(evidence))
-        return group_shifts(rule, evidence.contrasts)
+        audits = self.with_limits(evidence.key)
+        return group_shifts(
+            evidence, [a.detectable_shift(evidence, policy) for a, policy in audits]
+        )
+
+    def _true_shifts(self, evidence: Evidence) -> dict[str, Any]:
+        """Under every policy, though only `default` and `strict` gate on them."""
+        if not evidence.contrasts:
+            return {"true_shift": {}}
+        audit = self.declared(SCORE_SHIFT)[0].under(self.plan.settings.limits_of(evidence.key.item))
+        shown = shows_totals(evidence.scored)
+        return {
+            "true_shift": audit.true_shifts(evidence),
+            "reliability": human_reliability(evidence.estimator.null) if shown else None,
+            "ruled_out": audit.ruled_out,
+        }
 
     def _second_rater(self, evidence: Evidence) -> SecondRater | None:
         sample = evidence.sample
         if sample.ratings is None or not (both := ~np.isnan(sample.ratings[:, :2]).any(1)).any():
             return None
         first, second = sample.ratings[:, :2].T
-        sample = replace(sample, human=first, machine=second, raw=second, ratings=None)
-        sample = sample.take(np.flatnonzero(both))
-        theirs = Evidence(evidence.key, sample, evidence.scale, evidence.ends, evidence.alpha)
-        audits = [each.judge(theirs) for each in self._with_limits(evidence.key, "default")]
+        sample = replace(sample, human=first, machine=second, raw=second).take(np.flatnonzero(both))
+        known = measured(sample, with_machine=False).reliability
+        theirs = Evidence(
+            evidence.key, sample, evidence.scale, evidence.ends, evidence.alpha, known
+        )
+        audits = [each.judge(theirs) for each in self.with_limits(evidence.key, "default")]
         return SecondRater(responses=len(sample.group), verdict=case_verdict(audits), audits=audits)
 
     def _scorers_conduct(self, evidence: Evidence, rows: Ints) -> dict[str, Any]:

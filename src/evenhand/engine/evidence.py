@@ -10,7 +10,7 @@ from evenhand.gate.baseline import EarlierCase, OldScores
 from evenhand.gate.evidence import CaseKey, Evidence, Swaps
 from evenhand.stats.sample import Sample
 
-from .plan import Plan
+from .raters import declared, reliability
 from .scoring import Scoring
 
 
@@ -41,17 +41,16 @@ def gather(
     elif ScoreShiftRegression in kinds and plan.earlier:
         baseline = plan.earlier.case(key)
 
-    scale, human_qwk = data.scale(key.item), _human_qwk(plan, key.item)
-    ends, alpha = data.scales.ends, plan.alpha(key)
-    return Evidence(key, sample, scale, ends, alpha, human_qwk, swaps, routed, baseline), rows
-
-
-def _human_qwk(plan: Plan, item: str | None) -> float | None:
-    """The item's own, or the config's. Without that, the pooled case has the mean of the items'."""
-    settings = plan.settings
-    if (own := settings.of_item(item).human_qwk) is not None:
-        return own
-    if settings.human_qwk is not None or item is not None:
-        return settings.human_qwk
-    each = [settings.of_item(name).human_qwk for name in plan.items]
-    return None if None in each else float(np.mean(np.array(each, float)))
+    evidence = Evidence(
+        key,
+        sample,
+        data.scale(key.item),
+        data.scales.ends,
+        plan.alpha(key),
+        reliability(scoring, key, sample),
+        declared(plan, key.item, "human_qwk"),
+        swaps,
+        routed,
+        baseline,
+    )
+    return evidence, rows

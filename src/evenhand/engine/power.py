@@ -1,29 +1,28 @@
 """`evenhand power`: how often would the gate catch a bias that was planted in these scores?
 
 Each simulated run draws new students with the data's own human scores by group. Their machine
-scores follow the scorer's own errors, pooled over the groups so that it starts out fair, and then
-one group gets the bias. The runs are judged by the gate's own rules, many at a time.
+scores are those that the null model expects of a fair scorer as good as this one, and then one
+group gets the bias. The runs are judged by the audits of the policy that gates, many at a time.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from evenhand.config.settings import Settings
-from evenhand.data.arrays import Bools, Floats, ratio
+from evenhand.data.arrays import Floats, ratio
 from evenhand.data.bounds import JUDGED
 from evenhand.data.errors import InputError
 from evenhand.data.labels import choose
 from evenhand.data.splits import MIXED
-from evenhand.gate.audits.gaps import GapTests
+from evenhand.gate.audits.regression import POLICY
 from evenhand.gate.evidence import Evidence
 from evenhand.gate.gap_checks import rounded
-from evenhand.gate.policies import GAP_AUDITS
+from evenhand.gate.policies import PolicyAudit
+from evenhand.gate.simulated import SimulatedRuns
 from evenhand.results.power import PlantedBias, Power
-from evenhand.stats.agreement import AgreementMoments
-from evenhand.stats.gaps import BATCH_CELLS, Gaps
+from evenhand.stats.gaps import BATCH_CELLS
 from evenhand.stats.measures import MOST_BANDS
 from evenhand.stats.sample import Sample
 
@@ -48,49 +47,40 @@ KINDS: dict[str, tuple[str, Move]] = {
 }
 
 
-def planted(sample: Sample, group: int, kind: str, size: float) -> Floats:
-    """The counts to expect, group × item × human × machine, with this share of one group biased."""
-    counts, levels = sample.counts, sample.levels
+def fair_counts(whole: Evidence) -> Floats:
+    """The counts to expect of a fair scorer, group × item × human × machine.
+
+    Where the raters' reliability is unknown, it is one whose errors are pooled over the groups.
+    """
+    counts, null = whole.scored.counts, whole.estimator.null
     everyone = counts.sum(0)
-    expected = counts.sum(-1, keepdims=True) * ratio(everyone, everyone.sum(-1, keepdims=True), 0)
+    return np.array([null.tables(own, everyone - own)[int(not null.is_range), 0] for own in counts])
+
+
+def planted(fair: Floats, group: int, kind: str, size: float) -> Floats:
+    """Those counts, with this share of one group's responses biased."""
+    expected, everyone = fair.copy(), fair.sum(0)
     for item, table in enumerate(expected[group]):
         used = np.flatnonzero(everyone[item].sum(0) + everyone[item].sum(1))
         own, top = table[np.ix_(used, used)], len(used) - 1
         # One level of a long scale is no bias to speak of, so there a step is a tenth of it.
-        step = 1 if len(levels) <= MOST_BANDS else max(len(used) // 10, 1)
+        step = 1 if len(table) <= MOST_BANDS else max(len(used) // 10, 1)
         human, machine = np.indices(own.shape)
         moves, biased = KINDS[kind][1](human, machine, top, step), (1 - size) * own
         for to in moves:
             np.add.at(biased, (human, np.clip(to, 0, top)), size * own / len(moves))
         table[np.ix_(used, used)] = biased
-    return np.asarray(expected)
+    return expected
 
 
 @dataclass(frozen=True, repr=False)
 class Simulation:
     """The gate's cases for one scorer and attribute, and all their responses."""
 
-    cases: Sequence[Evidence]
+    cases: Sequence[tuple[Evidence, list[PolicyAudit]]]
     whole: Sample
-    settings: Settings
+    fair: Floats  # the counts to expect with no bias
     rng: np.random.Generator
-
-    def _fails(self, case: Evidence, drawn: Floats, expected: Floats) -> Bools:
-        """Judge a stack of runs, run × group × item × human × machine, on the case's own levels."""
-        at = np.searchsorted(self.whole.levels, case.scored.levels)
-        drawn, expected = (tables[..., at, :][..., at] for tables in (drawn, expected))
-        agreement = AgreementMoments(expected.sum(0), case.scored.levels, case.scored.unit)
-        estimator = replace(case.estimator, agreement=agreement, refine=(2.2, 5))
-        tests = GapTests(case.gap_alpha, len(case.contrasts), estimator.widening)
-        audits = [audit.under(self.settings.limits_of(case.key.item)) for audit in GAP_AUDITS]
-        failed = np.zeros(len(drawn), bool)
-        for first, second in zip(case.contrasts.first, case.contrasts.second, strict=True):
-            a, b = drawn[:, first].sum(1), drawn[:, second].sum(1)
-            matched, means = (effect[first | second].max(0) for effect in case.design_effects)
-            gaps = Gaps.join([estimator.matched(a, b, matched), estimator.means(a, b, means)], 1)
-            rules = (rule for audit in audits for rule in audit.rules(gaps, tests))
-            failed |= np.any([rule.fails.any(1) for rule in rules], axis=0)
-        return failed
 
     def rate(self, expected: Floats, multiple: float, runs: int) -> float:
         """The share of runs that fail, with this multiple of the data's responses."""
@@ -101,20 +91,30 @@ class Simulation:
         for batch in np.array_split(np.arange(runs), -(-runs * expected.size // BATCH_CELLS)):
             drawn = self.rng.multinomial(sizes, chances, (len(batch), *sizes.shape))
             left = drawn.reshape(len(batch), *expected.shape).astype(float)
-            for case in self.cases:  # a run that one case has failed needs no other
+            for case, audits in self.cases:  # a run that one case has failed needs no other
                 own = np.isin(items, np.unique(case.scored.item))
+                at = np.searchsorted(self.whole.levels, case.scored.levels)
                 if len(left):
-                    left = left[~self._fails(case, left[:, :, own], expected[:, own])]
+                    stack, mean = (x[..., own, :, :][..., at, :][..., at] for x in (left, expected))
+                    left = left[~SimulatedRuns(case, stack, mean, multiple, self.rng).fail(audits)]
             caught += len(batch) - len(left)
         return caught / runs
+
+    def _passes_a_fair_scorer(self, multiple: float) -> bool:
+        """Other policies than the default fail any scorer on little data, which catches nothing."""
+        if all(audit.policy in ("default", POLICY) for audit in self.cases[0][1]):
+            return True
+        return 1 - self.rate(self.fair, multiple, SEARCH_RUNS) >= WANTED
 
     def needed(self, expected: Floats, now: float) -> int | None:
         """The responses at which 80% of runs fail; None if the search finds no such number."""
         least = min(2 * JUDGED * expected.shape[1] / expected.sum(), 1)  # for any item to be judged
-        low, high = np.log([least, 1] if now >= WANTED else [1, MOST])
+        enough = now >= WANTED and self._passes_a_fair_scorer(1)
+        low, high = np.log([least, 1] if enough else [1, MOST])
         for _ in range(SEARCH_STEPS):
-            middle = (low + high) / 2
-            enough = self.rate(expected, np.exp(middle), SEARCH_RUNS) >= WANTED
+            multiple = np.exp(middle := (low + high) / 2)
+            caught = self.rate(expected, multiple, SEARCH_RUNS) >= WANTED
+            enough = caught and self._passes_a_fair_scorer(multiple)
             low, high = (low, middle) if enough else (middle, high)
         if high == np.log(MOST):
             return None
@@ -128,18 +128,19 @@ def power(run: Run, against: str | None, sizes: Sequence[float] | None) -> Power
         raise InputError(f"There are not two groups of {plan.by} with 10 or more students.")
     keys = [key for key in plan.keys if key.by == plan.by and key.training in (None, MIXED)]
     others = [code for code, item in enumerate(plan.responses.items) if item not in plan.items]
-    whole = gather(run.scoring, keys[0]._replace(item=None), others)[0].scored
+    pooled = gather(run.scoring, keys[0]._replace(item=None), others)[0]
+    whole = pooled.scored
     group = whole.names.index(choose(against, whole.names, "group")) if against else plan.pair[1]
     if not whole.responses[group]:
         raise InputError(f"The group {whole.names[group]} has no scored responses.")
     cases = [gather(run.scoring, key)[0] for key in keys]
-    if not (usable := [case for case in cases if case.contrasts]):
+    if not (usable := [(c, run.cases.with_limits(c.key)) for c in cases if c.contrasts]):
         raise InputError("No item has two groups of 5 or more scored students.")
     rng = np.random.default_rng(plan.settings.seed)
-    simulation, biases = Simulation(usable[::-1], whole, plan.settings, rng), []
+    simulation, biases = Simulation(usable[::-1], whole, fair := fair_counts(pooled), rng), []
     for kind, (description, _) in KINDS.items():
         for size in sorted(sizes or SIZES):
-            caught = simulation.rate(expected := planted(whole, group, kind, size), 1, RUNS)
+            caught = simulation.rate(expected := planted(fair, group, kind, size), 1, RUNS)
             needed = simulation.needed(expected, caught)
             biases.append(
                 PlantedBias(
@@ -153,10 +154,11 @@ def power(run: Run, against: str | None, sizes: Sequence[float] | None) -> Power
     return Power(
         scorer=keys[0].scorer,
         by=plan.by,
+        policies=plan.settings.policy,
         group=whole.names[group],
         responses=len(whole.group),
         runs=RUNS,
-        false_alarms=simulation.rate(planted(whole, group, "docked", 0), 1, RUNS),
+        false_alarms=simulation.rate(fair, 1, RUNS),
         biases=biases,
         items=plan.items,
         synthetic=plan.settings.demo,

@@ -12,6 +12,7 @@ from evenhand.data.errors import ScorerError
 from evenhand.data.splits import MIXED, pool
 from evenhand.results.document import Prediction, Traffic
 from evenhand.scorers.protocol import Candidate, Corpus, Task
+from evenhand.stats.reliability import Raters
 
 from .memo import Memo
 from .plan import Plan
@@ -36,6 +37,7 @@ class Scoring:
         self.plan, self.needed, self.stream = plan, needed, stream
         self._predictions = Memo[str, Predictions]("predictions", shared)
         self._placed = Memo[tuple[str, str | None, int], Floats]("placed", None)
+        self.raters = Memo[tuple[str | None, str], Raters]("raters", None)  # of all items together
         self.traffic = Memo[str, Traffic]("traffic", shared)  # of each scorer that has finished
 
     def predictions(self, scorer: Candidate) -> Predictions:

@@ -12,6 +12,7 @@ GAP_SHARES = {
     "msg_change": 0.045,
     "msg": 0.005,
 }
+GAP_SHARES["true_shift"] = GAP_SHARES["shift"]  # a case tests the one or the other
 # `--compare-with` has the case's whole alpha once more.
 REGRESSION_SHARES = {"shift": 0.6, "accuracy": 0.1, "tpr": 0.08, "fpr": 0.02, "qwk": 0.2}
 

@@ -13,6 +13,7 @@ from evenhand.stats.changes import Change, Counts, Qwk, QwkChange, paired_change
 from evenhand.stats.contrasts import Contrasts
 from evenhand.stats.gaps import critical
 from evenhand.stats.measures import audit_measures
+from evenhand.stats.reliability import UNKNOWN, Reliability
 from evenhand.stats.sample import Sample
 
 
@@ -32,13 +33,13 @@ class OldScores:
 
     scores: Floats
 
-    def change(self, sample: Sample) -> Outcome:
+    def change(self, sample: Sample, reliability: Reliability) -> Outcome:
         """On the responses that both scored."""
         both = ~np.isnan(self.scores) & ~np.isnan(sample.machine)
         new = sample.take(both)
         if not (contrasts := Contrasts.of(new.names, new.students)):
             return Incomparable("There are not two groups with scores from both scorers.")
-        return paired_change(new, self.scores[both], contrasts)
+        return paired_change(new, self.scores[both], contrasts, reliability)
 
 
 def _counts(case: Case, group: str, levels: Floats) -> Floats:
@@ -56,7 +57,7 @@ class EarlierCase:
     case: Case | None
     items: Sequence[Case] = ()
 
-    def change(self, sample: Sample) -> Outcome:
+    def change(self, sample: Sample, reliability: Reliability) -> Outcome:
         """For the groups that can be shown in both runs."""
         old, sample = self.case, sample.scored
         if old is None or len(old.tables) < 2:
@@ -72,10 +73,11 @@ class EarlierCase:
             now[code, 0][np.ix_(at, at)] = sample.tables[code]
         measures = audit_measures(tuple(sample.levels))
         effect = float(sample.design_effects(sample.counts, measures, sample.cells).max())
-        change = unpaired_change(
-            Counts(was, old.design_effect), Counts(now, effect), levels, contrasts
-        )
-        if not self.items and len(sample.unit) == 1:
+        # The stored tables are summed over items, and a reliability is one within items.
+        one_item = not self.items and len(sample.unit) == 1
+        tables = Counts(was, old.design_effect), Counts(now, effect)
+        change = unpaired_change(*tables, levels, contrasts, reliability if one_item else UNKNOWN)
+        if one_item:
             return change
         qwk = sample.agreement.qwk
         current = Qwk.of(qwk, sample.design_effect(qwk.influence[sample.cells]))

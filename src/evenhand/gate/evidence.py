@@ -1,16 +1,17 @@
 """What the audits of one case are given. Each statistic is computed once, when first asked for."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from evenhand.data.arrays import Floats
 from evenhand.data.scale import Scale
-from evenhand.results.cases import Standard
+from evenhand.results.cases import Standard, TrueShift
 from evenhand.stats.contrasts import Contrasts
 from evenhand.stats.gaps import Gaps
 from evenhand.stats.group_gaps import DesignEffects, GapEstimator
+from evenhand.stats.reliability import UNKNOWN, Reliability
 from evenhand.stats.sample import Sample
 
 from .alpha import SIDE_SHARE
@@ -51,10 +52,12 @@ class Evidence:
     scale: Scale
     ends: Floats  # the lowest and highest level of each item of the data
     alpha: float
+    reliability: Reliability = UNKNOWN  # of the human scores
     human_qwk: float | None = None  # as the config declares it
     swaps: Swaps | None = None
     routed: Sample | None = None  # whose machine score is 1 where a response was routed
     baseline: OldScores | EarlierCase | None = None
+    true_shifts: dict[object, dict[str, TrueShift]] = field(default_factory=dict)  # by audit
 
     @property
     def scored(self) -> Sample:
@@ -79,7 +82,7 @@ class Evidence:
     @cached_property
     def estimator(self) -> GapEstimator:
         """What compares this case's tables."""
-        return GapEstimator.of(self.scored)
+        return GapEstimator.of(self.scored, self.reliability)
 
     @cached_property
     def design_effects(self) -> DesignEffects:
@@ -100,7 +103,7 @@ class Evidence:
     def change(self) -> Outcome:
         """Since the baseline, or why that cannot be measured."""
         assert self.baseline is not None
-        return self.baseline.change(self.sample)
+        return self.baseline.change(self.sample, self.reliability)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

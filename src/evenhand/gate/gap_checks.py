@@ -9,14 +9,16 @@ from evenhand.data.arrays import ratio
 from evenhand.data.bounds import JUDGED
 from evenhand.results import Check, Verdict
 from evenhand.stats.contrasts import Contrasts
-from evenhand.stats.gaps import critical
+from evenhand.stats.gaps import Z95, critical
 
 from . import wording
 from .rules import Rule, worst
 from .withholding import shown_comparisons, withheld
 
-Z95 = critical(0.05)
 Z_BOTH_SIDES = critical(0.2)  # a true gap of zero clears both limits 80% of the time
+
+
+WORTH_SAYING = 0.01  # SDs: a range of true shifts that is any narrower is the gap itself
 
 
 def rounded(responses: float) -> int:
@@ -67,6 +69,12 @@ class GapChecks:
         gap, half = float(gaps.estimate[at]), float(gaps.margin(critical(1 - confidence))[at])
         most = 1 if rule.measure in wording.RATES else np.inf
         interval, p = (max(gap - half, -most), min(gap + half, most)), float(rule.p_value[at])
+        if rule.measure in wording.SHIFTS:
+            true = tuple(float(end[at]) for end in gaps.bounds(Z95))
+            if rule.measure == "true_shift":
+                interval = true[0], true[1]
+            elif gaps.high[at] - gaps.low[at] >= WORTH_SAYING:
+                remark = f"{wording.true_range(gap, gaps.beyond[at])} {remark}"
         sizes = self.contrasts.students[at[0]].tolist()
         who = wording.gap(self.vocabulary, rule.measure, at[1], groups, gap)
         facts = wording.gap_facts(rule.measure, gap, interval, confidence, rule.limit, p)
@@ -97,14 +105,18 @@ class GapChecks:
     def _strict(self, rule: Rule) -> Check:
         """The interval that reaches furthest. All must lie inside the limit."""
         size, half = np.abs(rule.gaps.estimate), rule.gaps.margin(Z95)
-        failed = size + half > rule.limit
-        at = worst(rule.gaps, self.contrasts, failed, size + half)
+        room = np.full(size.shape, rule.limit)
+        if rule.measure in wording.SHIFTS:  # a range of true shifts takes up part of the limit
+            size = np.abs(rule.gaps.excess)
+            room = np.maximum(room - (rule.gaps.high - rule.gaps.low) / 2, 0)
+        failed = rule.furthest > rule.limit
+        at = worst(rule.gaps, self.contrasts, failed, rule.furthest)
         check = self._check(rule, at, bool(failed[at]), 0.95, "")
         message, needed = check.message, None
         if failed[at]:
             # The interval narrows with the root of the sample, and its floor with the sample.
-            spread = ratio((Z95 + Z_BOTH_SIDES) * rule.gaps.se, rule.limit, np.inf) ** 2
-            floor = ratio(Z95**2 * rule.gaps.step, rule.gaps.size * rule.limit, np.inf)
+            spread = ratio((Z95 + Z_BOTH_SIDES) * rule.gaps.se, room, np.inf) ** 2
+            floor = ratio(Z95**2 * rule.gaps.step, rule.gaps.size * room, np.inf)
             growth, shown = float(np.nanmax(spread + floor)), check.estimate is not None
             if not shown or (1 < growth < np.inf and size[at] - half[at] <= rule.limit):
                 needed = rounded(self.responses * min(growth, 1e6))

@@ -21,6 +21,7 @@ class Limits:
     mean_score_change: float = 0.10  # SDs
     equalized_odds: float = 0.05
     score_shift: float = 0.10  # human SDs
+    ruled_out: float = 0.25  # human SDs
     qwk: float = 0.70
     smd: float = 0.15
     coverage: float = 0.01

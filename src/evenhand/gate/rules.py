@@ -8,11 +8,13 @@ from scipy.special import ndtr, ndtri
 
 from evenhand.data.arrays import Bools, Floats, ratio
 from evenhand.stats.contrasts import Contrasts
-from evenhand.stats.gaps import Gaps, critical, margin
+from evenhand.stats.gaps import Z95, Gaps, critical, margin
 
 from .withholding import shown_comparisons
+from .wording import SHIFTS
 
 POWER = float(ndtri(0.8))
+ONE_SIDED = float(ndtri(0.95))
 EPSILON = 1e-9  # a gap that equals its limit is not past it, however it was rounded
 
 
@@ -51,17 +53,29 @@ class Rule:
         return (np.abs(self.gaps.excess) > self.limit + EPSILON) & (self.p_value <= self.alpha)
 
     @cached_property
+    def furthest(self) -> Floats:
+        """How far from zero each 95% interval reaches; of a shift, that of the true one."""
+        if self.measure in SHIFTS:
+            return np.asarray(np.abs(self.gaps.bounds(Z95)).max(0))
+        return np.abs(self.gaps.estimate) + self.gaps.margin(Z95)
+
+    @cached_property
     def allowance(self) -> Floats:
         """What the humans' noise could explain, on the side where each gap lies."""
         return np.where(self.gaps.estimate < 0, -self.gaps.low, self.gaps.high)
 
+    @property
+    def critical(self) -> float:
+        """The z past which chance does not explain a gap."""
+        return critical(self.alpha / self.tests)
+
     def threshold(self, se: Floats) -> Floats:
         """The excess at which a gap with this standard error fails."""
-        return np.asarray(np.maximum(critical(self.alpha / self.tests) * se, self.limit))
+        return np.asarray(np.maximum(self.critical * se, self.limit))
 
     def _needed(self, power: float) -> Floats:
         """Find the gap that reaches its threshold, given that a bias adds variance of its own."""
-        step, null_var = self.gaps.step, self.gaps.null_se**2
+        step, null_var = self.gaps.step, self.gaps.null_se**2 + self.gaps.fair_variance[..., 1]
         gap, half_step, per_response = step / 4, step / 2, ratio(0.5, self.gaps.weight)
         for _ in range(6):
             moved = np.minimum(gap, half_step)
@@ -72,7 +86,7 @@ class Rule:
     @cached_property
     def fails_at(self) -> Floats:
         """About how large each gap would have had to be to fail."""
-        needed = self.threshold(self.gaps.null_se)
+        needed = self.threshold(np.sqrt(self.gaps.null_se**2 + self.gaps.fair_variance[..., 1]))
         if (no_errors := self.gaps.null_se == 0).any():
             needed = np.where(no_errors, self._needed(0), needed)
         return self.allowance + needed

@@ -34,10 +34,11 @@ def case_verdict(findings: Iterable[Finding]) -> Verdict:
 
 
 def run_verdict(cases: Sequence[Case], checks: Sequence[Finding], broken: bool) -> Verdict:
-    """It fails if anything that gates did, and passes if a case of each scorer did."""
+    """It fails if anything that gates did, and passes if each scorer did, by each attribute."""
     gated = [case for case in cases if case.gated]
     deciding = [case.verdict for case in gated] + [check.verdict for check in checks if check.gated]
     if broken or "fail" in deciding:
         return "fail"
-    passed = {case.scorer for case in gated if case.verdict == "pass"}
-    return "pass" if gated and passed == {case.scorer for case in gated} else "inconclusive"
+    passed = {(case.scorer, case.by) for case in gated if case.verdict == "pass"}
+    asked = {(case.scorer, case.by) for case in gated}
+    return "pass" if gated and passed == asked else "inconclusive"

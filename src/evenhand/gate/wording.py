@@ -9,7 +9,7 @@ from evenhand.data.bounds import JUDGED
 from evenhand.data.scale import Scale
 from evenhand.data.text import confidence_text, listing, p_text
 from evenhand.results import Waiver
-from evenhand.results.cases import ColumnShare, LevelShare
+from evenhand.results.cases import ColumnShare, LevelShare, TrueShift
 from evenhand.results.studies import AnovaRow
 from evenhand.stats.measures import bands
 from evenhand.stats.paired import Paired
@@ -18,6 +18,7 @@ from .withholding import WITHHELD
 
 Groups = tuple[str, str]
 RATES = ("accuracy", "tpr", "fpr", "routing")
+SHIFTS = ("shift", "true_shift")
 ASSUMED_ACCURACY = 0.8
 
 # Why an audit cannot decide.
@@ -41,6 +42,7 @@ NO_QWK_TO_COMPARE = (
     "QWK cannot be compared: the human scores do not vary, or the earlier report has none within "
     "items."
 )
+NOT_WORSE = "It is not clearly worse for every reliability that the raters could have."
 NOT_SURE = "That is past the limit, but more responses are needed to be sure."
 STRICT_FAILS = "Under strict, that fails."
 
@@ -90,13 +92,14 @@ def gap(vocabulary: Vocabulary, measure: str, level: int, groups: Groups, value:
     """Who is behind, and by how much."""
     (low, high), size = _behind_first(groups, vocabulary.by, value), _amount(measure, abs(value))
     less = f"{size} percentage points less often"
-    if measure == "shift":
+    if measure in SHIFTS:
         sd = vocabulary.points_per_sd
         size = f"{abs(value) * sd:.2f} points ({size} SD)" if sd else f"{size} SD"
     name = vocabulary.levels[level] if measure in ("tpr", "fpr") else ""
     text = {
         "accuracy": f"{low} get the humans' score {less} than {high} who earned the same",
         "shift": f"{low} get {size} less than {high} with the same human score",
+        "true_shift": f"{low} get {size} less than {high} with the same true score",
         "tpr": f"{low} who earned a {name} are given it {less} than {high}",
         "fpr": f"{low} who did not earn a {name} are given it {less} than {high}",
         "msg": f"{low} average {size} points below {high} in the machine's scores",
@@ -128,6 +131,22 @@ def why_it_passes(within_limit: bool, within_allowance: bool) -> str:
     if within_allowance:
         return "Noise in the human scores can explain the part past the limit."
     return "Chance can explain that."
+
+
+def true_range(value: float, possible: Floats) -> str:
+    """The same gap at equal true score, turned like the sentence that it follows."""
+    low, high = sorted(math.copysign(1, value) * end for end in (possible.min(), possible.max()))
+    return f"At equal true score it is {low:.2f} to {high:.2f} SD, by how reliable the raters are."
+
+
+def not_cleared(by: str, name: str, others: Sequence[str], shift: TrueShift, size: float) -> str:
+    """Why a case cannot pass yet, by the group that needs the most, and what would decide it."""
+    text = f"A true shift of {size:.2f} SD is not ruled out for {(who := students(name, by))}"
+    if shift.interval is None:
+        text += ", who cannot be compared with the others."
+    else:
+        text += " (95% interval {:.2f} to {:.2f}). ".format(*shift.interval) + shift.remedy(who)
+    return text + f" Nor is it ruled out for {listing(others)}." * bool(others)
 
 
 def small_group(vocabulary: Vocabulary, groups: Groups, failed: bool) -> str:
@@ -292,31 +311,46 @@ def anova(row: AnovaRow) -> str:
 # Changes since a baseline
 
 
+def _changed(measure: str, level: str) -> str:
+    names = {"shift": "the score at equal human score", "accuracy": "accuracy"}
+    return names.get(measure, f"the {measure.upper()} at {level}")
+
+
 def loss(by: str, measure: str, level: str, groups: Groups, moved: float) -> str:
     """Who has lost how much."""
     loser, other = _behind_first(groups, by, moved)
-    unit = "SD" if measure == "shift" else "percentage points"
-    what = {"shift": "the score at equal human score", "accuracy": "accuracy"}.get(
-        measure, f"the {measure.upper()} at {level}"
-    )
-    return f"Against {other}, {loser} have lost {_amount(measure, abs(moved))} {unit} in {what}"
+    size = f"{_amount(measure, abs(moved))} {'SD' if measure == 'shift' else 'percentage points'}"
+    return f"Against {other}, {loser} have lost {size} in {_changed(measure, level)}"
+
+
+def _before_and_after(measure: str, groups: Groups, old: float, new: float) -> str:
+    ends = (_amount(measure, value) for value in (old, new))
+    return "the gap ({} − {}) went from {} to {}".format(*groups, *ends)
+
+
+def improvement(measure: str, level: str, groups: Groups, old: float, new: float) -> str:
+    """For a gap that has clearly narrowed."""
+    went = _before_and_after(measure, groups, old, new)
+    return f"An improvement in {_changed(measure, level)}: {went}."
 
 
 def change(
-    lost: str,
-    measure: str,
-    groups: Groups,
-    old: float,
-    new: float,
-    tolerance: float,
-    p: float,
-    shrunk: bool,
+    lost: str, measure: str, groups: Groups, old: float, new: float, tolerance: float, p: float
 ) -> str:
-    """That loss, with the gap before and after."""
-    before, after, allowed = (_amount(measure, value) for value in (old, new, tolerance))
-    text = f"{lost}: the gap ({' − '.join(groups)}) went from {before} to {after} "
-    text += f"(tolerance {allowed}; {p_text(p)})."
-    return f"{text} That shrinks a clear old gap." if shrunk else text
+    """Any other change, with who has lost how much."""
+    facts = f"tolerance {_amount(measure, tolerance)}; {p_text(p)}"
+    return f"{lost}: {_before_and_after(measure, groups, old, new)} ({facts})."
+
+
+def true_change(before: Floats, after: Floats) -> str:
+    """The true shifts, for the most reliable raters that the data allows and the least."""
+    first, last = (f"from {before[at]:.2f} to {after[at]:.2f}" for at in (0, 2))
+    if first == last:
+        return f"The true shift went {first}."
+    return (
+        f"The true shift went {first} if the raters are as reliable as the data allows, and "
+        f"{last} if they are as unreliable."
+    )
 
 
 def small_change(groups: Groups, failed: bool) -> str:
@@ -325,8 +359,10 @@ def small_change(groups: Groups, failed: bool) -> str:
     return f"{changed} {WITHHELD}" if failed else WITHHELD
 
 
-def qwk_change(old: float, new: float, tolerance: float, p: float) -> str:
+def qwk_change(old: float, new: float, tolerance: float, p: float, improved: bool) -> str:
     """The QWK before and after."""
+    if improved:
+        return f"An improvement in agreement: QWK went from {old:.3f} to {new:.3f}."
     facts = f"tolerance {tolerance:g}; {p_text(p)} for a drop"
     return f"QWK went from {old:.3f} to {new:.3f} ({facts})."
 

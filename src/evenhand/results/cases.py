@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from .findings import Finding, Verdict
-from .model import Figure, Model
+from .model import Figure, Interval, Model
 
 Standing = Literal["fail", "waived", "inconclusive", "pass"]
 STANDINGS: tuple[Standing, ...] = ("fail", "waived", "inconclusive", "pass")  # worst first
@@ -44,6 +46,45 @@ class GroupShift(Model):
 
     shift: float
     detectable: Figure
+
+
+class TrueShift(Model):
+    """A group's mean machine score less that of others with the same true score, in human SDs."""
+
+    estimate: Figure  # None where only a range is known
+    range: Interval | None  # over the reliabilities that are allowed, without sampling error
+    interval: Interval | None  # 95%, with that range in it
+    cleared: bool
+    required: bool  # whether the case cannot pass until it is cleared
+    # What would decide a group that is not cleared, beyond the data that there is.
+    more_responses: int = 0
+    more_from_others: int = 0
+    more_second_ratings: int = 0
+
+    @property
+    def cost(self) -> int:
+        """How many more ratings that takes in all."""
+        return self.more_responses + self.more_from_others + self.more_second_ratings
+
+    def remedy(self, who: str) -> str:
+        """That in words."""
+        more = {
+            f"more responses by {who}": self.more_responses,
+            "more responses by other students": self.more_from_others,
+            "more second ratings": self.more_second_ratings,
+        }
+        if not (parts := [f"{n:,} {what}" for what, n in more.items() if n]):
+            return "More data is unlikely to decide it under these limits."
+        return f"About {' and '.join(parts)} would decide it."
+
+
+class HumanReliability(Model):
+    """What the true shifts rest on. Noise that the machine copies is counted as reliable."""
+
+    source: Literal["second ratings", "borrowed", "declared", "range"]
+    estimate: Figure
+    interval: Interval
+    rated_twice: int
 
 
 class GroupStandard(Model):
@@ -159,6 +200,9 @@ class Case(Model):
     level_names: list[str]
     tables: dict[str, GroupTable]
     design_effect: float
+    true_shift: dict[str, TrueShift] = Field(default_factory=dict)
+    reliability: HumanReliability | None = None
+    ruled_out: Figure = None
     cut: dict[str, int] | None = None  # answers past the model's length limit, by group
     repeats: dict[str, Repeats] | None = None
 

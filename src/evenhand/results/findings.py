@@ -42,6 +42,7 @@ class Check(Model):
     responses_needed: int | None = None
     before: Figure = None  # where the estimate is a change
     after: Figure = None
+    improved: bool = False
 
     def model_post_init(self, context: Any, /) -> None:
         """A limit cannot be read without its direction, so that is always written."""

@@ -18,6 +18,7 @@ class Power(Model):
 
     scorer: str
     by: str
+    policies: list[str]
     group: str
     responses: int
     runs: int

@@ -1,21 +1,23 @@
 """How the gaps and the QWK changed from one scorer to another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from evenhand.data.arrays import Floats, distinct, ratio
 
 from .agreement import AgreementMoments, Estimate, units
 from .contrasts import Contrasts
-from .gaps import Gaps, critical, gaps
+from .gaps import Z95, Fair, Gaps, gaps, least_z
 from .measures import Measures, audit_measures
-from .noise import tilts
+from .moments import WithinGroups
+from .null_model import NullModel
+from .reliability import Reliability
 from .sample import Sample
-
-Z95 = critical(0.05)
 
 
 class Qwk(NamedTuple):
@@ -66,32 +68,50 @@ class Counts(NamedTuple):
     """One scorer's counts by group × item × human level × machine level, and its design effect."""
 
     counts: Floats
-    design_effect: float
+    design_effect: Floats | float  # one, or by group × measure
 
 
 def _own_gaps(
-    counts: Floats, contrasts: Contrasts, levels: Floats, unit: Floats, effects: Floats
-) -> Gaps:
-    """One scorer's gaps, with the allowance: a gap that it explains is none to shrink."""
+    scorers: Sequence[Counts],
+    contrasts: Contrasts,
+    levels: Floats,
+    unit: Floats,
+    reliability: Reliability,
+) -> list[Gaps]:
+    """The old scorer's gaps and the new one's, at the reliabilities that the new one's allows."""
+    measures = audit_measures(tuple(levels))
 
-    def compare(a: Floats, b: Floats, inflation: Floats) -> Gaps:
-        allowed = tilts(a.sum(-1), b.sum(-1), levels)
-        return gaps(a, b, audit_measures(tuple(levels)), unit, inflation, allowed, refine=(0, 0))
+    def compare(null: NullModel, first: Floats, second: Floats, inflation: Floats) -> Gaps:
+        tables = (first, second, measures, unit, inflation)
+        return gaps(*tables, null.gaps(*tables), refine=(0, 0))
 
-    return contrasts.compare(counts, effects, compare)
+    nulls = [NullModel.of(WithinGroups.of(s.counts, levels, unit), reliability) for s in scorers]
+    shape, factors = (len(scorers[0].counts), len(measures.names)), nulls[-1].factors
+    return [
+        contrasts.compare(counts, np.broadcast_to(effect, shape), partial(compare, n.at(factors)))
+        for (counts, effect), n in zip(scorers, nulls, strict=True)
+    ]
 
 
-def paired_change(new: Sample, old_scores: Floats, contrasts: Contrasts) -> Change:
+def _less_fair(difference: Gaps, before: Gaps, after: Gaps) -> Gaps:
+    """Test a change against the change in what a fair scorer would show, keeping its tail."""
+    variance = (np.sqrt(after.fair_variance) - np.sqrt(before.fair_variance)) ** 2
+    fair = Fair(after.fair - before.fair, variance, after.sensitivity - before.sensitivity)
+    z = least_z(difference.estimate, difference.null_se, fair)
+    kept = np.minimum(ratio(np.abs(z) * difference.null_se, np.abs(difference.estimate), 0), 1)
+    p_value = 2 * ndtr(ndtri(np.maximum(difference.p_value, 1e-300) / 2) * kept)
+    return replace(difference, p_value=p_value, fair=fair.gaps, fair_variance=variance)
+
+
+def paired_change(
+    new: Sample, old_scores: Floats, contrasts: Contrasts, reliability: Reliability
+) -> Change:
     """From two scorers' scores for the same responses, so that each is compared with itself."""
     levels = np.union1d(new.levels, old_scores)
     new, old = replace(new, among=levels), replace(new, machine=old_scores, among=levels)
     measures, (item, human, given) = audit_measures(tuple(levels)), new.cells
-    before, after = (
-        _own_gaps(
-            s.counts, contrasts, levels, new.unit, s.design_effects(s.counts, measures, s.cells)
-        )
-        for s in (old, new)
-    )
+    both = [Counts(s.counts, s.design_effects(s.counts, measures, s.cells)) for s in (old, new)]
+    before, after = _own_gaps(both, contrasts, levels, new.unit, reliability)
     differences = []
     for at, (name, values) in enumerate(zip(measures.names, measures.values, strict=True)):
         moves, outcome = distinct((values[human, given] - values[human, old.cells[2]]).round(6))
@@ -104,23 +124,23 @@ def paired_change(new: Sample, old_scores: Floats, contrasts: Contrasts) -> Chan
     ordered = np.sort(influence)  # so that the order of the rows cannot matter
     se = float(np.sqrt(ordered @ ordered * new.design_effect(influence))) / len(ordered)
     qwk = QwkChange(was.value, now.value, se)
-    return Change(contrasts, levels, before, after, Gaps.join(differences, 1), qwk)
+    difference = _less_fair(Gaps.join(differences, 1), before, after)
+    return Change(contrasts, levels, before, after, difference, qwk)
 
 
-def unpaired_change(old: Counts, new: Counts, levels: Floats, contrasts: Contrasts) -> Change:
+def unpaired_change(
+    old: Counts, new: Counts, levels: Floats, contrasts: Contrasts, reliability: Reliability
+) -> Change:
     """From count tables, which do not say which response got which score."""
     unit = units(new.counts.sum((0, 3)), levels)
-    shape = (len(new.counts), len(audit_measures(tuple(levels)).names))
-    before, after = (
-        _own_gaps(counts, contrasts, levels, unit, np.full(shape, effect))
-        for counts, effect in (old, new)
-    )
+    before, after = _own_gaps([old, new], contrasts, levels, unit, reliability)
     se = np.hypot(*(np.maximum(g.margin(Z95) / Z95, g.null_se) for g in (before, after)))
     moved = after.estimate - before.estimate
     p_value = 2 * ndtr(-ratio(np.abs(moved), se))
     difference = replace(after, estimate=moved, se=se, null_se=se, p_value=p_value)
+    difference = _less_fair(difference, before, after)
     was, now = (
-        Qwk.of(AgreementMoments(counts.sum(0), levels, unit).qwk, effect)
+        Qwk.of(AgreementMoments(counts.sum(0), levels, unit).qwk, float(np.max(effect)))
         for counts, effect in (old, new)
     )
     return Change(contrasts, levels, before, after, difference, QwkChange.unpaired(was, now))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -40,6 +41,14 @@ class Contrasts:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    @cached_property
+    def against_the_rest(self) -> dict[str, tuple[int, int]]:
+        """For each tested group, its comparison with everyone else, and the sign of its side."""
+        if len(self) == 1:
+            return {self.names[0][0]: (0, 1), self.names[0][1]: (0, -1)}
+        alone = np.flatnonzero(self.second.sum(1) > 1).tolist()
+        return {self.names[at][0]: (at, 1) for at in alone}
 
     def compare(
         self, counts: Floats, effects: Floats, compare: Callable[[Floats, Floats, Floats], Gaps]

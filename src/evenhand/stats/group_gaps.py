@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.data.arrays import Floats, quotient
+from evenhand.data.arrays import Floats
 
 from .agreement import AgreementMoments
 from .contrasts import Contrasts
 from .gaps import Gaps, gaps
 from .measures import Measures, audit_measures, step_of
-from .noise import measured_share, tilts
-from .raters import rating_pairs
+from .null_model import NullModel
+from .reliability import Reliability
 from .sample import Sample
 
 
@@ -31,13 +31,14 @@ class GapEstimator:
     levels: Floats
     unit: Floats
     agreement: AgreementMoments
-    noise: float  # the share of the full allowance that the raters' reliability calls for
+    null: NullModel
     refine: tuple[float, float] = (1.5, np.inf)  # the z-values whose p-values have to be precise
 
     @classmethod
-    def of(cls, sample: Sample) -> "GapEstimator":
+    def of(cls, sample: Sample, reliability: Reliability) -> "GapEstimator":
         """The estimator for a scored sample."""
-        return cls(sample.levels, sample.unit, sample.agreement, _noise(sample))
+        null = NullModel.of(sample.within, reliability)
+        return cls(sample.levels, sample.unit, sample.agreement, null)
 
     @property
     def measures(self) -> Measures:
@@ -54,10 +55,19 @@ class GapEstimator:
         names = ("human_msg", "msg", "msg_change")
         return Measures(names, values[:, None], np.ones((3, 1), bool), in_sds, steps)
 
-    def matched(self, first: Floats, second: Floats, inflation: Floats) -> Gaps:
-        """Gaps at equal human score, with the allowance for the humans' noise."""
-        allowed = [self.noise * t for t in tilts(first.sum(-1), second.sum(-1), self.levels)]
-        return gaps(first, second, self.measures, self.unit, inflation, allowed, self.refine)
+    def matched(
+        self, first: Floats, second: Floats, inflation: Floats, error: Floats | None = None
+    ) -> Gaps:
+        """Gaps at equal human score, against those of a fair scorer.
+
+        For a simulation, `error` is how far off the null model's factor is in each comparison.
+        """
+        tables = (first, second, self.measures, self.unit, inflation)
+        fair = self.null.gaps(*tables)
+        if error is not None:
+            moved = fair.sensitivity * error[:, None] * self.measures.in_sds
+            fair = fair._replace(gaps=fair.gaps + moved[..., None])
+        return gaps(*tables, fair, self.refine)
 
     def means(self, first: Floats, second: Floats, inflation: Floats) -> Gaps:
         """The humans' MSG, the machine's, and the change from one to the other in SDs."""
@@ -65,13 +75,6 @@ class GapEstimator:
         found = gaps(_flat(first), _flat(second), measures, self.unit, inflation, refine=(0, 0))
         # A small group's own variance is a poor guide, so the pooled one is a floor under it.
         return replace(found, se=np.maximum(found.se, found.null_se))
-
-    @property
-    def widening(self) -> float:
-        """The most by which a scorer that is fair to true ability multiplies the humans' MSG."""
-        if not self.agreement.correlation > 0:
-            return 1.0
-        return max(1.0, quotient(self.agreement.machine_var, self.agreement.covariance))
 
     def design_effects(self, sample: Sample) -> DesignEffects:
         """Those of this sample."""
@@ -90,13 +93,3 @@ class GapEstimator:
 
 def _flat(tables: Floats) -> Floats:
     return tables.reshape(*tables.shape[:2], 1, -1)
-
-
-def _noise(sample: Sample) -> float:
-    """A score that is resolved from several ratings is taken to be no more reliable than one."""
-    if (pairs := rating_pairs(sample)) is None:
-        return 1.0
-    humans, machine = AgreementMoments(pairs.counts, pairs.levels, sample.unit), sample.agreement
-    return measured_share(
-        humans.correlation, pairs.responses, machine.correlation, machine.sd_ratio
-    )

@@ -13,6 +13,7 @@ from evenhand.data.responses import Responses
 from . import metrics
 from .agreement import AgreementMoments, units
 from .measures import Measures
+from .moments import WithinGroups
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,16 +126,26 @@ class Sample:
             return np.zeros(1), np.ones(1)
         return human @ self.levels / human.sum(1), np.nan_to_num(self.unit, nan=1)
 
+    @cached_property
+    def item_scores(self) -> Floats:
+        """What each level is worth on that scale, item × level."""
+        origin, unit = self.item_scale
+        return (self.levels - origin[:, None]) * unit[:, None]
+
     def qwk(self, group: int | None = None) -> Floats:
         """The QWK within items, of one group or of everyone."""
         counts = self.counts.sum(0) if group is None else self.counts[group]
-        origin, unit = self.item_scale
-        return metrics.pooled_qwk(counts, (self.levels - origin[:, None]) * unit[:, None])
+        return metrics.pooled_qwk(counts, self.item_scores)
 
     @cached_property
     def agreement(self) -> AgreementMoments:
         """Of the machine with the humans."""
         return AgreementMoments(self.counts.sum(0), self.levels, self.unit)
+
+    @cached_property
+    def within(self) -> WithinGroups:
+        """The two scores' moments within groups and items."""
+        return WithinGroups.of(self.counts, self.levels, self.unit)
 
     def design_effect(self, residual: Floats) -> float:
         """By how much students who repeat inflate the variance of a sum of these residuals."""

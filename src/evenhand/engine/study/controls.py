@@ -1,6 +1,6 @@
 """What the paper lacks: mix apart from size, a dose-response curve, a noise floor and a remedy."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from evenhand.data.arrays import Floats
 from evenhand.data.splits import MIXED, generator
 from evenhand.results.studies import EffectRow, NoiseFloor, SweepRow
 from evenhand.stats.paired import paired_t
+from evenhand.stats.reliability import Reliability
 
 from .. import study_design as design
 from .effects import effects
@@ -64,15 +65,15 @@ def _sweep(
             )
 
 
-def _noise_floor(held: HeldOut) -> NoiseFloor:
-    """The mean EO over the items that a fair scorer of the mixed model's accuracy would show."""
-    rng = generator(held.plan.settings.seed, "floor")
-    fair = np.mean([unit.fair_eo(held.scores[MIXED, 0], rng) for unit in held.items], 0)
-    low, median, high = np.quantile(fair, [0.025, 0.5, 0.975]).tolist()
-    return NoiseFloor(low=low, median=median, high=high)
+def _noise_floor(held: HeldOut, raters: Callable[[str], Reliability]) -> NoiseFloor:
+    """The mean EO over the items that a fair scorer as good as the mixed model would show."""
+    rng, scores = generator(held.plan.settings.seed, "floor"), held.scores[MIXED, 0]
+    fair = np.mean([unit.fair_eo(scores, raters(unit.name), rng) for unit in held.items], 0)
+    low, median, high = np.quantile(fair, [0.025, 0.5, 0.975], axis=1)
+    return NoiseFloor(low=low.min(), median=median[1], high=high.max())
 
 
-def controls(held: HeldOut) -> Controls:
+def controls(held: HeldOut, raters: Callable[[str], Reliability]) -> Controls:
     """All of them, unless the config switches them off."""
     settings = held.plan.settings
     if not settings.experiment.controls or not held.items:
@@ -89,4 +90,4 @@ def controls(held: HeldOut) -> Controls:
         *effects("size", [(MIXED, HALF)], *shared, NAMES),
         *effects("remedy", [(design.BALANCED, MIXED)], *shared, NAMES),
     ]
-    return Controls(found, list(_sweep(held, values, shares, seeds)), _noise_floor(held))
+    return Controls(found, list(_sweep(held, values, shares, seeds)), _noise_floor(held, raters))

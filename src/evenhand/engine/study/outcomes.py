@@ -7,6 +7,10 @@ import numpy as np
 
 from evenhand.data.arrays import Floats, Ints, distinct, ratio
 from evenhand.stats import metrics
+from evenhand.stats.agreement import units
+from evenhand.stats.moments import WithinGroups
+from evenhand.stats.null_model import NullModel
+from evenhand.stats.reliability import Reliability
 
 NAMES = ("accuracy_gap", "delta_msg", "eo", "qwk")
 
@@ -64,12 +68,17 @@ class Unit:
         """How many responses each group has."""
         return np.bincount(self.second, minlength=2)
 
-    def fair_eo(self, scores: Floats, rng: np.random.Generator, draws: int = 1000) -> Floats:
-        """The EO of scorers that are as accurate as this one, and the same for both groups."""
-        first, second, _ = self.tables(scores)
-        chances = ratio(first + second, (first + second).sum(1, keepdims=True), 1 / len(first))
-        a, b = (
-            rng.multinomial(table.sum(1).astype(int), chances, (draws, len(table))) * 1.0
-            for table in (first, second)
+    def fair_eo(
+        self, scores: Floats, known: Reliability, rng: np.random.Generator, draws: int = 1000
+    ) -> Floats:
+        """The EO of fair scorers as good as this one: the reliabilities that are allowed × draw."""
+        first, second, levels = self.tables(scores)
+        counts = np.stack([first, second])[:, None]
+        moments = WithinGroups.of(counts, levels, units(counts.sum((0, 3)), levels))
+        expected = NullModel.of(moments, known).tables(*counts)[:, :, 0]
+        sizes = expected.sum(-1, keepdims=True)
+        chances = ratio(expected, sizes, 1 / len(levels))
+        drawn = rng.multinomial(
+            sizes[..., 0].round().astype(int), chances, (draws, *sizes.shape[:-1])
         )
-        return metrics.equalized_odds(a, b)
+        return metrics.equalized_odds(drawn[:, :, 0] * 1.0, drawn[:, :, 1] * 1.0).T

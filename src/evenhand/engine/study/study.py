@@ -1,8 +1,12 @@
 """One scorer's study, from its scores to its entry in the report."""
 
+from evenhand.data.splits import MIXED
+from evenhand.gate.evidence import CaseKey
 from evenhand.results import Study
 from evenhand.scorers.protocol import Candidate
+from evenhand.stats.reliability import Reliability
 
+from ..evidence import gather
 from ..scoring import Scoring
 from .answers import answers
 from .controls import controls
@@ -14,7 +18,12 @@ def run_study(scoring: Scoring, scorer: Candidate) -> Study:
     """The paper's experiment, the controls, and the answers that they give."""
     scores = {key: scoring.scores(scorer, *key)[0] for key in scoring.predictions(scorer).raw}
     held = HeldOut(scoring.plan, scorer, scores)
-    replication, controlled = Replication(held), controls(held)
+
+    def raters(item: str) -> Reliability:
+        key = CaseKey(item if held.plan.items != [None] else None, scorer.name, MIXED, held.plan.by)
+        return gather(scoring, key)[0].reliability
+
+    replication, controlled = Replication(held), controls(held, raters)
     study = Study(
         scorer=scorer.name,
         learns=scorer.learns,

@@ -39,3 +39,7 @@ class CaseAudit(Audit, ABC):
     @abstractmethod
     def judge(self, evidence: Evidence, policy: str) -> Finding:
         """Hold the evidence to this audit's limits."""
+
+    def detectable_shift(self, evidence: Evidence, policy: str) -> dict[str, float]:
+        """For each group, a shift in human SDs that this audit would catch 4 times in 5, if any."""
+        return {}

@@ -2,13 +2,15 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 from evenhand.results import Check, Finding
 from evenhand.results.cases import Standard
+from evenhand.stats.group_errors import GroupErrors
 
 from .. import wording
 from ..evidence import Evidence
-from ..rules import EPSILON
+from ..rules import EPSILON, POWER
 from ..verdicts import verdict_of
 from .base import CaseAudit, limit_named
 
@@ -91,24 +93,36 @@ class NaepAgreement(FieldAudit):
 
 
 @dataclass(frozen=True)
-class WilliamsonGroupSmd(FieldAudit):
-    """Each group's SMD, in the whole sample's pooled human and machine SD, is at most the limit."""
+class GroupSmd(FieldAudit):
+    """Each group's mean machine score is near its mean human score."""
 
     name = "group_smd"
+    in_own_sd: ClassVar[bool]
     limit: float = limit_named("group_smd")
 
     def checks(self, standard: Standard, evidence: Evidence) -> list[Check]:
-        smds = {name: group.smd for name, group in standard.groups.items()}
-        return _group_smds(smds, evidence.key.by, self.limit, EPSILON)
+        smds = {n: g.naep_smd if self.in_own_sd else g.smd for n, g in standard.groups.items()}
+        slack = -EPSILON if self.in_own_sd else EPSILON
+        return _group_smds(smds, evidence.key.by, self.limit, slack)
+
+    def detectable_shift(self, evidence: Evidence, policy: str) -> dict[str, float]:
+        sample = evidence.scored
+        errors = GroupErrors.of(sample.counts, sample.item_scores)
+        sd = errors.own_sd if self.in_own_sd else errors.whole_sd
+        needed = self.limit * sd + abs(errors.overall) + POWER * errors.se
+        in_sds = needed * (sample.unit[0] if len(sample.unit) == 1 else 1)
+        return dict(zip(sample.names, in_sds.tolist(), strict=True))
 
 
 @dataclass(frozen=True)
-class NaepGroupSmd(FieldAudit):
+class WilliamsonGroupSmd(GroupSmd):
+    """Each group's SMD, in the whole sample's pooled human and machine SD, is at most the limit."""
+
+    in_own_sd = False
+
+
+@dataclass(frozen=True)
+class NaepGroupSmd(GroupSmd):
     """Each group's SMD, in its own pooled human and machine SD, is under the limit."""
 
-    name = "group_smd"
-    limit: float = limit_named("group_smd")
-
-    def checks(self, standard: Standard, evidence: Evidence) -> list[Check]:
-        smds = {name: group.naep_smd for name, group in standard.groups.items()}
-        return _group_smds(smds, evidence.key.by, self.limit, -EPSILON)
+    in_own_sd = True

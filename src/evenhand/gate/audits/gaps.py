@@ -7,10 +7,13 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from evenhand.results import Finding
+from evenhand.results.cases import TrueShift
 from evenhand.stats.gaps import Gaps
+from evenhand.stats.group_gaps import GapEstimator
 
 from .. import wording
 from ..alpha import GAP_SHARES
+from ..clearing import true_shifts
 from ..evidence import Evidence
 from ..gap_checks import GapChecks
 from ..rules import IntervalRule, Rule
@@ -22,12 +25,12 @@ class GapTests(NamedTuple):
 
     alpha: float
     comparisons: int
-    widening: float  # the most by which a fair scorer multiplies the humans' MSG
+    estimator: GapEstimator
 
     @classmethod
     def of(cls, evidence: Evidence) -> "GapTests":
         """Those of a case with at least one comparison."""
-        return cls(evidence.gap_alpha, len(evidence.contrasts), evidence.estimator.widening)
+        return cls(evidence.gap_alpha, len(evidence.contrasts), evidence.estimator)
 
     def rule(self, gaps: Gaps, limit: float, kind: type[Rule] = Rule) -> Rule:
         """A limit on one measure, with that measure's share of the alpha."""
@@ -72,18 +75,25 @@ class MeanScoreGap(GapAudit):
     limit: float = limit_named("mean_score_gap")
 
     def rules(self, gaps: Gaps, tests: GapTests) -> list[Rule]:
-        # The machine's MSG is judged where the humans' is within the limit. A scorer that is more
-        # reliable than they are widens their gap a little, and may carry it over the line.
+        # A fair scorer that is more reliable than the humans widens their gap. So a change counts
+        # only as far as it is a true shift, which is a change in the machine's SDs.
+        change, shift, scale = gaps["msg_change"], gaps["shift"], tests.estimator.agreement.sd_ratio
+        fair = np.nan_to_num(change.estimate[..., None] - shift.beyond * scale)
+        fair[..., -1] = 0
+        se = np.fmax(change.se, shift.beyond_se.max(-1) * scale)
+        change = replace(change, fair=fair, se=se)
+
+        # The machine's MSG is judged where the humans' is within the limit.
         human, machine = gaps["human_msg"].estimate, gaps["msg"]
-        slack = np.sign(human) * np.maximum(np.abs(human) * tests.widening - self.limit, 0)
+        widened = np.abs(human) * tests.estimator.null.steepest
+        slack = np.sign(human) * np.maximum(widened - self.limit, 0)
         machine = replace(
             machine,
             estimate=np.where(np.abs(human) <= self.limit, machine.estimate, np.nan),
-            low=np.minimum(slack, 0),
-            high=np.maximum(slack, 0),
+            fair=np.stack([np.zeros_like(slack), slack], -1),
         )
         return [
-            tests.rule(gaps["msg_change"], self.change, IntervalRule),
+            tests.rule(change, self.change, IntervalRule),
             tests.rule(machine, self.limit, IntervalRule),
         ]
 
@@ -101,11 +111,44 @@ class EqualizedOdds(GapAudit):
 
 @dataclass(frozen=True)
 class ScoreShift(GapAudit):
-    """The gap in mean machine score at equal human score, in human SDs."""
+    """The true shift, in human SDs: the gap in mean machine score at equal true score.
+
+    It fails past `limit`, and passes only where a shift of `ruled_out` has been ruled out.
+    """
 
     name = "score_shift"
     undefined = wording.NO_SD_FOR_SHIFT
     limit: float = limit_named("score_shift")
+    ruled_out: float = limit_named("ruled_out")
 
     def rules(self, gaps: Gaps, tests: GapTests) -> list[Rule]:
-        return [tests.rule(gaps["shift"], self.limit)]
+        shift = gaps["shift"]  # which is all there is to show, where the true one is a range
+        shown = shift if tests.estimator.null.is_range else shift.less_fair("true_shift")
+        return [tests.rule(shown, self.limit)]
+
+    def true_shifts(self, evidence: Evidence) -> dict[str, TrueShift]:
+        """Each group's, for a case with at least one comparison."""
+        if self not in evidence.true_shifts:
+            (rule,) = self.rules(evidence.gaps, GapTests.of(evidence))
+            evidence.true_shifts[self] = true_shifts(evidence, rule, self.ruled_out)
+        return evidence.true_shifts[self]
+
+    def judge(self, evidence: Evidence, policy: str) -> Finding:
+        finding = super().judge(evidence, policy)
+        if finding.verdict != "pass":
+            return finding
+        shifts = self.true_shifts(evidence)
+        if not (open_ := [n for n, each in shifts.items() if each.required and not each.cleared]):
+            return finding
+        students = dict(zip(evidence.scored.names, evidence.scored.students, strict=True))
+        name, *others = sorted(open_, key=lambda name: (-shifts[name].cost, students[name]))
+        others *= len(evidence.contrasts) > 1  # of two groups, each is the other's mirror image
+        reason = wording.not_cleared(evidence.key.by, name, others, shifts[name], self.ruled_out)
+        return finding.overruled("inconclusive", reason)
+
+    def detectable_shift(self, evidence: Evidence, policy: str) -> dict[str, float]:
+        (rule,) = self.rules(evidence.gaps, GapTests.of(evidence))
+        sizes = rule.detectable[:, 0]
+        if policy == "strict":  # which fails unless the interval is inside the limit
+            sizes = np.minimum(sizes, self.limit)
+        return {name: sizes[at] for name, (at, _) in evidence.contrasts.against_the_rest.items()}

@@ -17,6 +17,7 @@ from evenhand.stats.sample import Sample
 
 from .. import wording
 from ..evidence import Evidence
+from ..rules import POWER
 from ..verdicts import verdict_of
 from ..withholding import shown_groups
 from .base import Audit, CaseAudit, limit_named
@@ -89,6 +90,12 @@ class PaperMeanScoreGap(PaperThreshold):
     def check(self, sample: Sample, pairs: Ints) -> Check:
         means = metrics.machine_mean(sample.tables, sample.levels)
         return _under_limit("msg", sample, pairs, np.subtract(*means[pairs.T]), self.limit)
+
+    def detectable_shift(self, evidence: Evidence, policy: str) -> dict[str, float]:
+        gaps = evidence.gaps["msg"]  # a shift may first have to close the gap that is there
+        points = self.limit + np.abs(gaps.estimate) + POWER * gaps.se
+        sizes = points[:, 0] * evidence.scored.unit.mean()
+        return {name: sizes[at] for name, (at, _) in evidence.contrasts.against_the_rest.items()}
 
 
 @dataclass(frozen=True)

@@ -7,20 +7,39 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
+from evenhand.data.arrays import Bools
 from evenhand.data.bounds import SHOWN
 from evenhand.results import Check, Finding, Verdict
-from evenhand.stats.changes import Z95, Change
-from evenhand.stats.gaps import critical
+from evenhand.stats.changes import Change
+from evenhand.stats.gaps import Z95, critical
 
 from .. import wording
 from ..alpha import REGRESSION_SHARES
 from ..baseline import EarlierCase, Incomparable
 from ..evidence import Evidence
-from ..rules import EPSILON, POWER, Rule, worst
+from ..gap_checks import WORTH_SAYING
+from ..rules import EPSILON, ONE_SIDED, POWER, Rule, worst
 from ..withholding import shown_comparisons, withheld
 from .base import Audit, CaseAudit, limit_named
 
 POLICY = "compare"
+
+
+def _wider(change: Change, measure: str, tolerance: float) -> Bools:
+    """Whether each gap, less the fair one, has grown: comparison × level × reliability."""
+    before, after = change.before[measure], change.after[measure]
+    if measure != "shift":  # mending one gap moves many rates, so these must also be clear
+        clear = np.abs(after.beyond) > Z95 * after.beyond_se
+        return np.asarray(clear & (np.abs(after.beyond) - np.abs(before.beyond) > tolerance))
+    # A paired change is known far better than either shift. The shift has grown if their midpoint
+    # lies the way that it moved. Where the data cannot tell, a loss of agreement does.
+    outward = np.sign(after.beyond - before.beyond) * (after.beyond + before.beyond) / 2
+    variance = (before.beyond_se**2 + after.beyond_se**2) / 2
+    moved_variance = change.difference[measure].null_se[..., None] ** 2
+    doubt = ONE_SIDED * np.sqrt(np.maximum(variance - moved_variance / 4, variance / 2))
+    surely = outward > np.maximum(doubt, tolerance / 2)
+    possibly = outward + doubt > tolerance / 2
+    return np.asarray(surely | possibly & (change.qwk.after < change.qwk.before))
 
 
 def _gap_change(evidence: Evidence, change: Change, measure: str, limit: float) -> Check:
@@ -29,11 +48,7 @@ def _gap_change(evidence: Evidence, change: Change, measure: str, limit: float) 
     rule = Rule(change.difference[measure], limit, alpha, len(contrasts))
     if np.isnan(rule.gaps.estimate).all():
         return Check(measure=measure, verdict="inconclusive", message=wording.NO_CHANGE_TO_MEASURE)
-    growth = np.abs(after.estimate) - np.abs(before.estimate)
-    shrunk = (np.abs(before.excess) > Z95 * before.null_se) & (growth < 0)
-    failed = rule.fails & ~shrunk
-    if measure != "shift":  # mending one gap moves many rates, so these must also grow and be clear
-        failed &= (growth > limit) & (np.abs(after.excess) > Z95 * after.null_se)
+    failed = rule.fails & _wider(change, measure, limit).all(-1)
     at = worst(rule.gaps, contrasts, failed, np.abs(rule.gaps.estimate) / rule.fails_at)
     groups = contrasts.names[at[0]]
     verdict: Verdict = "fail" if failed[at] else "pass"
@@ -42,13 +57,22 @@ def _gap_change(evidence: Evidence, change: Change, measure: str, limit: float) 
     moved, half = float(rule.gaps.estimate[at]), float(rule.gaps.margin(Z95)[at])
     old, new, p = float(before.estimate[at]), float(after.estimate[at]), float(rule.p_value[at])
     level = wording.band_names(change.levels, evidence.scale)[at[1]]
+    clear = abs(moved) > max(limit, rule.critical * rule.gaps.null_se[at])
+    narrower = np.abs(after.beyond[at]) < np.abs(before.beyond[at])
+    improved = bool(clear and not failed[at] and abs(new) < abs(old) and narrower.any())
     lost = wording.loss(evidence.key.by, measure, level, groups, moved)
+    sentences = [wording.change(lost, measure, groups, old, new, limit, p)]
+    if improved:
+        sentences = [wording.improvement(measure, level, groups, old, new)]
+    if clear and measure == "shift" and np.abs(after.fair[at]).max() >= WORTH_SAYING:
+        sentences.append(wording.true_change(before.beyond[at], after.beyond[at]))
+    if clear and not (failed[at] or improved):
+        sentences.append(wording.NOT_WORSE)
     return Check(
         measure=measure,
         verdict=verdict,
-        message=wording.change(
-            lost, measure, groups, old, new, limit, p, (rule.fails & shrunk)[at]
-        ),
+        message=" ".join(sentences),
+        improved=improved,
         estimate=moved,
         interval=(moved - half, moved + half),
         confidence=0.95,
@@ -78,7 +102,7 @@ class RegressionAudit(CaseAudit):
 
 @dataclass(frozen=True)
 class ScoreShiftRegression(RegressionAudit):
-    """The change in the score shift, in human SDs. A group that has gone missing fails it too."""
+    """The growth of the true shift, in human SDs. A group that has gone missing fails it too."""
 
     name = "score_shift_regression"
     tolerance: float = limit_named("regression_score_shift")
@@ -132,11 +156,13 @@ class AgreementRegression(RegressionAudit):
         if np.isnan(new - old):
             return [Check(measure="qwk", verdict="inconclusive", message=wording.NO_QWK_TO_COMPARE)]
         p = float(ndtr((new - old) / max(se, EPSILON)))
+        improved = new - old > max(self.tolerance, Z95 * se)
         fails_at = max(self.tolerance, critical(2 * alpha) * se)
         check = Check(
             measure="qwk",
             verdict="fail" if old - new > self.tolerance + EPSILON and p <= alpha else "pass",
-            message=wording.qwk_change(old, new, self.tolerance, p),
+            message=wording.qwk_change(old, new, self.tolerance, p, improved),
+            improved=improved,
             estimate=new - old,
             interval=(new - old - Z95 * se, new - old + Z95 * se),
             confidence=0.95,

@@ -1,14 +1,16 @@
 """The paper's metrics of one case, and each group's own table and standing."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
-from evenhand.results.cases import GroupShift, GroupTable, PaperMetrics
+from evenhand.results.cases import GroupShift, GroupTable, HumanReliability, PaperMetrics
 from evenhand.stats import metrics
-from evenhand.stats.contrasts import REST, Contrasts
 from evenhand.stats.measures import bands
+from evenhand.stats.null_model import NullModel
 from evenhand.stats.sample import Sample
 
-from ..rules import Rule
+from ..evidence import Evidence
 from ..withholding import shown_comparisons, shown_groups, shown_pair, shows_totals
 
 
@@ -42,12 +44,27 @@ def group_tables(sample: Sample) -> dict[str, GroupTable]:
     return found
 
 
-def group_shifts(shift: Rule, contrasts: Contrasts) -> dict[str, GroupShift]:
-    """Each group's score shift against the others, and the smallest that would have shown."""
-    found = {}
-    for at in np.flatnonzero(shown_comparisons(contrasts) & ~np.isnan(shift.gaps.estimate[:, 0])):
-        names, gap = contrasts.names[at], shift.gaps.estimate[at, 0]
-        sides = names if len(contrasts) == 1 else names[:1] * (names[1] == REST)
-        for name, sign in zip(sides, (1, -1), strict=False):
-            found[name] = GroupShift(shift=sign * gap, detectable=shift.detectable[at, 0])
-    return found
+def group_shifts(
+    evidence: Evidence, detectable: Sequence[Mapping[str, float]]
+) -> dict[str, GroupShift]:
+    """Each group's shift at equal human score, and the least that any of the audits would catch."""
+    gaps, shown = evidence.gaps["shift"].estimate[:, 0], shown_comparisons(evidence.contrasts)
+    return {
+        name: GroupShift(
+            shift=sign * gaps[at],
+            detectable=min((each[name] for each in detectable if name in each), default=None),
+        )
+        for name, (at, sign) in evidence.contrasts.against_the_rest.items()
+        if shown[at] and not np.isnan(gaps[at])
+    }
+
+
+def human_reliability(null: NullModel) -> HumanReliability:
+    """Where it comes from, and what the data allows."""
+    (low, likeliest, high), known = null.reliabilities, null.reliability
+    return HumanReliability(
+        source=known.source,
+        estimate=None if null.is_range else likeliest,
+        interval=(low, high),
+        rated_twice=known.pairs,
+    )
