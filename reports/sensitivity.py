@@ -38,7 +38,7 @@ def true_shift(found: TrueShift | None) -> str:
     if found is None or found.range is None:
         return "–"
     if found.estimate is None:
-        return "{:.2f} to {:.2f}".format(*found.range)
+        return " to ".join(dict.fromkeys(f"{end:.2f}" for end in found.range))
     return f"{found.estimate:.2f}"
 
 

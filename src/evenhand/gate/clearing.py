@@ -65,10 +65,15 @@ def _needs(rule: Rule, at: int, null: NullModel, sizes: tuple[int, int], ruled_o
         return Needs(*_more_responses(sizes, min((as_it_is - doubt) / sampling, 0.9), 0))
     if measured <= 0:
         return Needs()
-    kept = sampling if sampling < 0.75 * measured else measured / 2
-    pairs = max(slope**2 * null.variance_per_pair / (measured - kept), FEWEST_PAIRS)
-    more = _more_responses(sizes, kept / sampling * (1 + 1e-9), pairs)
-    return Needs(*more, _rounded_up(pairs - null.reliability.pairs))
+
+    def leaving(share: float) -> Needs:
+        """If sampling may take up this share of the variance, and the reliability the rest."""
+        kept = min(sampling, share * measured)
+        pairs = max(slope**2 * null.variance_per_pair / (measured - kept), FEWEST_PAIRS)
+        more = _more_responses(sizes, kept / sampling * (1 + 1e-9), pairs)
+        return Needs(*more, _rounded_up(pairs - null.reliability.pairs))
+
+    return min(map(leaving, (0.5, 0.7, 0.85, 0.95)), key=sum)
 
 
 def true_shifts(evidence: Evidence, rule: Rule, ruled_out: float) -> dict[str, TrueShift]:

@@ -43,6 +43,7 @@ NO_QWK_TO_COMPARE = (
     "items."
 )
 NOT_WORSE = "It is not clearly worse for every reliability that the raters could have."
+MAY_BE_WORSE = "Where that seems smaller, chance could hide a growth, and agreement fell too."
 NOT_SURE = "That is past the limit, but more responses are needed to be sure."
 STRICT_FAILS = "Under strict, that fails."
 

@@ -66,6 +66,8 @@ def _gap_change(evidence: Evidence, change: Change, measure: str, limit: float) 
         sentences = [wording.improvement(measure, level, groups, old, new)]
     if clear and measure == "shift" and np.abs(after.fair[at]).max() >= WORTH_SAYING:
         sentences.append(wording.true_change(before.beyond[at], after.beyond[at]))
+    if failed[at] and narrower.any():
+        sentences.append(wording.MAY_BE_WORSE)
     if clear and not (failed[at] or improved):
         sentences.append(wording.NOT_WORSE)
     return Check(
