@@ -61,9 +61,17 @@ def read_scores(
     return ScoreColumn(values[reader, which], states == 1, states == 2)
 
 
+def tidy_ids(column: Any) -> Any:
+    """Without stray spaces, or the ".0" that a whole number gets in a column with blanks."""
+    column = pc.utf8_trim_whitespace(column)
+    if pc.any(pc.ends_with(column, ".0")).as_py():
+        return pc.replace_substring_regex(column, r"^(\d+)\.0$", r"\1")
+    return column
+
+
 def read_ids(column: Any, ordered: bool) -> Ints:
     """A code for each id, so that `007` and `7` differ. A blank id is like no other."""
-    column = pc.utf8_trim_whitespace(column)
+    column = tidy_ids(column)
     codes, cells = encode(column, ordered)
     blank = pc.equal(column, "").to_numpy()
     return np.where(blank, len(cells) + np.cumsum(blank, dtype=np.int32), codes)

@@ -15,9 +15,10 @@ from evenhand.results.document import Note
 
 from . import file_contracts
 from .clauses import check
+from .joining import join
 from .reading import Reading
 from .roles import Roles
-from .table import Table, from_frame, join, lengthen, stack
+from .table import Table, from_frame, lengthen, stack
 from .user_suites import check_own, read_suite
 
 
@@ -35,6 +36,7 @@ class Loaded(NamedTuple):
     rows: int
     contracts: Sequence[Contract] = ()
     notes: Sequence[Note] = ()
+    footer: int = 0  # further rows, which belong to no item
 
 
 def _demo(roles: Roles) -> Table:
@@ -51,11 +53,11 @@ def _table(roles: Roles, frames: Frames) -> Table:
     elif frames.data is not None:
         table = from_frame(frames.data, roles)
     else:
-        table = stack(settings.data, roles, settings.sheet)
+        table = stack(settings.data, roles)
     if frames.scores is not None:
         return join(table, from_frame(frames.scores, roles), roles)
     if settings.scores:
-        return join(table, stack(settings.scores, roles, settings.sheet), roles)
+        return join(table, stack(settings.scores, roles), roles)
     return table
 
 
@@ -81,4 +83,4 @@ def load(roles: Roles, frames: Frames) -> Loaded:
         every_column = [*table.header, *(name for each in own for name in each.columns)]
         contracts += check_own(own, _table(replace(roles, extra=every_column), frames))
     passed = all(contract.passed for contract in contracts)
-    return Loaded(responses if passed else None, len(table), contracts, table.notes)
+    return Loaded(responses if passed else None, len(table), contracts, table.notes, table.footer)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from evenhand.config.settings import Settings
 from evenhand.data.errors import InputError
-from evenhand.data.labels import slug
+from evenhand.data.labels import find, fold, slug
 
 ITEM = "{item}"
 MOST_RATERS = 20
@@ -94,3 +94,19 @@ class Roles:
         """Those, and the ones that are used if they are there."""
         optional = [self[role] for role in ("id", "item", "text", "split", "student")]
         return list(dict.fromkeys([*self.needed, *optional, *self.scores, *self.extra]))
+
+    @cached_property
+    def named(self) -> dict[str, set[str]]:
+        """The values that the config names in each column, which may be codes or their labels."""
+        settings, routing = self.settings, self.settings.routing
+        scales = filter(None, [settings.scale, *(item.scale for item in settings.items.values())])
+        in_scores = [*settings.codes, *(label for scale in scales for label in scale.labels)]
+        given = [*settings.groups.items(), *settings.keep.items()]
+        given += [(name, in_scores) for name in self.scores]
+        given += [(self["item"], [*settings.item, *settings.items])]
+        given += [(routing.column, routing.values)] if routing else []
+        found: dict[str, set[str]] = {}
+        for column, values in given:
+            for name in find(column, self.wanted):
+                found.setdefault(name, set()).update(map(fold, values))
+        return found

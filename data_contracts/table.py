@@ -1,4 +1,4 @@
-"""One table from all the user's files: stacked, joined by id, and with one item to a row."""
+"""One table from all the user's files: stacked, and with one item to a row."""
 
 import re
 from collections.abc import Sequence
@@ -10,17 +10,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.data.arrays import Ints
+from evenhand.data.arrays import Bools, Ints
 from evenhand.data.bounds import within
 from evenhand.data.errors import InputError
 from evenhand.data.labels import Labels, fold
 from evenhand.data.responses import Origin
-from evenhand.data.text import count
 from evenhand.results.document import Note
 
-from .formats import READERS, Request, Sheet, read, read_frame
+from .folders import Source, sources
+from .formats import Request, Sheet, read, read_frame
 from .roles import Roles
 
+TRAIT_OF = " / "  # between an item's prompt and its trait
 SPLIT_WORD = re.compile(r"(?:^|[\W_]+)(train(?:ing)?|dev|valid(?:ation)?|test)(?=$|[\W_])", re.I)
 
 
@@ -33,6 +34,8 @@ class Table:
     header: list[str]
     texts: frozenset[str] = frozenset()  # the columns that their source declares to be text
     notes: Sequence[Note] = ()
+    footer: int = 0  # rows below the files' tables
+    unmatched: Bools | None = None  # the rows that found no partner in a join
 
     def __len__(self) -> int:
         return len(self.origin.row)
@@ -59,37 +62,40 @@ def as_labels(column: Any, ordered: bool = False) -> Labels:
     return Labels(codes, tuple(cells.to_pylist()))
 
 
-def _files(paths: Sequence[Path]) -> list[Path]:
-    files = []
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"There is no file or folder {path}.")
-        inside = sorted(path.iterdir()) if path.is_dir() else []
-        inside = [p for p in inside if p.suffix.lower() in READERS and p.name[0] not in ".~"]
-        if path.is_dir() and not inside:
-            raise InputError(
-                f"The folder {path} has no files of these kinds: {', '.join(READERS)}."
-            )
-        files += inside or [path]
-    return list({file.resolve(): file for file in files}.values())
+def _request(path: Path, roles: Roles) -> Request:
+    settings, columns = roles.settings, (roles.wanted, roles.scores)
+    return Request(path, *columns, settings.sheet, roles.attributes, settings.encoding, roles.named)
+
+
+def _table(sheet: Sheet) -> Table:
+    return Table(sheet.columns, Origin(sheet.row), sheet.header, sheet.texts, footer=sheet.footer)
 
 
 def from_frame(frame: Any, roles: Roles) -> Table:
     """The table in a DataFrame."""
-    sheet = read_frame(Request(Path("The DataFrame"), roles.wanted, roles.scores, None), frame)
-    return Table(sheet.columns, Origin(sheet.row), sheet.header, sheet.texts)
+    return _table(read_frame(_request(Path("The DataFrame"), roles), frame))
 
 
-def stack(paths: Sequence[Path], roles: Roles, sheet_name: str | None) -> Table:
+def _read(source: Source, roles: Roles) -> Sheet:
+    sheet, values = read(request := _request(source.path, roles)), [*source.partitions.values()]
+    more = {
+        name: repeat([values[at]], np.zeros(len(sheet.row), int))
+        for name, at in request.positions([*source.partitions]).items()
+    }
+    return replace(sheet, columns=more | sheet.columns)
+
+
+def stack(paths: Sequence[Path], roles: Roles) -> Table:
     """Several files are items, or the sides of a split, by their names unless columns say so."""
-    files = _files(paths)
-    sheets = [read(Request(file, roles.wanted, roles.scores, sheet_name)) for file in files]
+    found = sources(paths)
+    files, stems = [each.path for each in found], [each.table for each in found]
+    sheets = [_read(each, roles) for each in found]
     within("rows", sum(len(sheet.row) for sheet in sheets))
     if len(files) == 1:
-        return Table(sheets[0].columns, Origin(sheets[0].row), sheets[0].header, sheets[0].texts)
-    splits = [found.group(1) if (found := SPLIT_WORD.search(f.stem)) else "" for f in files]
+        return _table(sheets[0])
+    splits = [word.group(1) if (word := SPLIT_WORD.search(stem)) else "" for stem in stems]
     is_split = all(splits) and len({fold(side) for side in splits}) > 1
-    items = [SPLIT_WORD.sub("", f.stem).strip(" _-.") if is_split else f.stem for f in files]
+    items = [SPLIT_WORD.sub("", stem).strip(" _-.") if is_split else stem for stem in stems]
     implied = {roles["split"]: splits} if is_split else {}
     implied |= {roles["item"]: items} if len({fold(item) for item in items}) > 1 else {}
     names = [
@@ -114,52 +120,8 @@ def stack(paths: Sequence[Path], roles: Roles, sheet_name: str | None) -> Table:
     which = np.repeat(np.arange(len(files)), [len(sheet.row) for sheet in sheets])
     origin = Origin(np.concatenate([s.row for s in sheets]), Labels(which, tuple(map(str, files))))
     header = list(dict.fromkeys(name for sheet in sheets for name in sheet.header))
-    return Table(columns, origin, header, frozenset().union(*(sheet.texts for sheet in sheets)))
-
-
-def join(left: Table, right: Table, roles: Roles) -> Table:
-    """Add the columns of a second file, by id and, where both have one, by item."""
-    if any(roles["id"] not in table.columns for table in (left, right)):
-        raise InputError(f"To join --scores, both files need the id column {roles['id']!r}.")
-    by_item = all(roles["item"] in table.columns for table in (left, right))
-
-    def keys(table: Table) -> Any:
-        ids = pc.utf8_trim_whitespace(table.columns[roles["id"]])
-        ids = pc.if_else(pc.equal(ids, ""), None, ids)
-        if by_item:
-            item = as_labels(table.columns[roles["item"]])
-            ids = pc.binary_join_element_wise(
-                repeat([fold(n) for n in item.names], item.codes), ids, "\0"
-            )
-        return ids
-
-    ours, theirs = keys(left), keys(right)
-    for table, key, side in ((right, theirs, "--scores"), (left, ours, "--data")):
-        first = pc.index_in(key, key.combine_chunks(), skip_nulls=True).fill_null(-1).to_numpy()
-        if (again := (first >= 0) & (first != np.arange(len(first)))).any():
-            raise InputError(
-                f"The join would multiply rows: in {side}, column {roles['id']!r} repeats an id in "
-                f"{table.origin.describe(again)}. If students answer several items, both files "
-                "need the item column."
-            )
-    if both := [name for name in roles.scores if name in left.columns and name in right.columns]:
-        raise InputError(f"Both --data and --scores have the column {both[0]!r}. Rename one.")
-    partner = pc.index_in(ours, theirs.combine_chunks(), skip_nulls=True)
-    added = {
-        n: c.take(partner).fill_null("") for n, c in right.columns.items() if n not in left.columns
-    }
-    spare = len(right) - (len(left) - partner.null_count)
-    message = (
-        f"Joined by id: {count(partner.null_count, 'row')} of the data and "
-        f"{count(spare, 'row')} of the scores have no partner."
-    )
-    note = Note(
-        name="ids with no partner", message=message, count=partner.null_count + spare, rows=[]
-    )
-    header = list(dict.fromkeys(left.header + right.header))
-    return Table(
-        left.columns | added, left.origin, header, left.texts | (right.texts & added.keys()), [note]
-    )
+    texts = frozenset[str]().union(*(sheet.texts for sheet in sheets))
+    return Table(columns, origin, header, texts, footer=sum(sheet.footer for sheet in sheets))
 
 
 def lengthen(table: Table, roles: Roles) -> Table:
@@ -178,10 +140,15 @@ def lengthen(table: Table, roles: Roles) -> Table:
     for name in roles.per_item:
         if all(each in table.columns for each in roles.spelled(name)):
             columns[name] = stacked(roles.spelled(name))
-    columns[roles["item"]] = repeat(items, np.repeat(np.arange(len(items)), size))
+    names = repeat(items, np.repeat(np.arange(len(items)), size))
+    if "item" in roles.settings.column:  # each prompt's traits; with no prompt, there is no item
+        prompts = pc.utf8_trim_whitespace(columns[roles["item"]])
+        crossed = pc.binary_join_element_wise(prompts, names, TRAIT_OF)
+        names = pc.if_else(pc.equal(prompts, ""), "", crossed)
+    columns[roles["item"]] = names
     if not {roles["id"], roles["student"]} & columns.keys():
         rows = pa.array(np.tile(np.arange(size), len(items))).cast(pa.string())
         columns[roles["student"]] = pa.chunked_array([rows])
     again = np.tile(np.arange(size), len(items))
-    origin = Origin(table.origin.row[again], table.origin.file and table.origin.file.take(again))
-    return replace(table, columns=columns, origin=origin)
+    unmatched = None if table.unmatched is None else table.unmatched[again]
+    return replace(table, columns=columns, origin=table.origin.take(again), unmatched=unmatched)

@@ -14,6 +14,7 @@ OPTIONS = (
     ("data", MANY, "FILE", "The responses, one per row: a file or a folder of files."),
     ("scores", MANY, "FILE", "More columns for the same responses, joined by id."),
     ("sheet", ONE, "NAME", "The sheet to read, in a workbook that has several."),
+    ("encoding", ONE, "NAME", "Of the data's text files (default: UTF-8 or Windows-1252)."),
     ("item", MANY, "NAME", "Audit only this item."),
     ("item-columns", MANY, "A,B,C", "Make each of these columns of human scores an item."),
     (

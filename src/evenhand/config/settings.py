@@ -62,6 +62,14 @@ def _scale(given: Any) -> Scale:
         raise ValueError("A scale is a list of levels, or a table of min, max and step.") from None
 
 
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"Unknown encoding {name!r}. One such name is windows-1251.") from None
+    return name.lower()
+
+
 def _roles(given: dict[str, str]) -> dict[str, str]:
     return {
         role if re.fullmatch(r"human([2-9]|[1-9]\d)", role) else choose(role, ROLES, "role"): name
@@ -156,6 +164,7 @@ class Settings(Section):
     data: Several[Path] = []
     scores: Several[Path] = []
     sheet: str | None = None
+    encoding: Annotated[str, After(_encoding)] | None = None
     item: Several[str] = []
     item_columns: Several[str] = []
     column: Annotated[dict[str, str], After(_roles)] = {}

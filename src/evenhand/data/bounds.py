@@ -5,6 +5,8 @@ from .errors import InputError
 MOST = {
     "rows": 30_000_000,
     "characters in one answer": 200_000,
+    "characters in one line": 5_000_000,
+    "cells in a sheet (rows × columns)": 30_000_000,
     "items": 2_000,
     "groups": 100,
     "score levels": 250,

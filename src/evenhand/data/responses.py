@@ -31,8 +31,21 @@ class Origin:
 
     def name(self, at: int) -> str:
         """Such as `12`, or `12 of test.csv`."""
-        where = f" of {self.file.names[self.file.codes[at]]}" if self.file else ""
-        return f"{self.row[at]}{where}"
+        file = self.file.names[self.file.codes[at]] if self.file else ""
+        return f"{self.row[at]} of {file}" if file else str(self.row[at])
+
+    def take(self, rows: Ints) -> "Origin":
+        """That of these rows."""
+        return Origin(self.row[rows], self.file and self.file.take(rows))
+
+    def followed_by(self, other: "Origin", name: str) -> "Origin":
+        """With the rows of another table below, whose file has this name if it is only one."""
+        if not len(other.row):
+            return self
+        ours = self.file or Labels(np.zeros(len(self.row), np.int32), ("",))
+        theirs = other.file or Labels(np.zeros(len(other.row), np.int32), (name,))
+        files = Labels(np.r_[ours.codes, theirs.codes + len(ours.names)], ours.names + theirs.names)
+        return Origin(np.r_[self.row, other.row], files)
 
     def describe(self, wrong: Bools) -> str:
         """Such as `rows 4, 9 and 20 more`."""

@@ -14,13 +14,14 @@ from .labels import EMPTY, fold, tidy
 
 OWN_SCALE_FROM = 30  # an item with fewer responses may not show its scale, and takes the file's
 LOWEST_CODE = 7
+NO_SCORE = {cell for cell in EMPTY if not cell.startswith("#")}  # a spreadsheet's error is no blank
 Declared = Iterable[float] | Iterable[str] | Mapping[str, float] | str
 
 
 def number(cell: str) -> float | None:
     """The number in a cell, with a decimal point or comma; NaN if it is empty, None for words."""
     cell = fold(cell).replace("−", "-")
-    if cell in EMPTY or cell == "none":
+    if cell in NO_SCORE or cell == "none":
         return np.nan
     if re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", cell):
         return float(cell.replace(",", "."))
@@ -73,7 +74,7 @@ class Scale:
         labels = [fold(label) for label in self.labels]
         if fold(cell) in labels:
             return float(labels.index(fold(cell)))
-        return np.nan if fold(cell) in EMPTY else None
+        return np.nan if fold(cell) in NO_SCORE else None
 
     def nearest(self, scores: Floats) -> Floats:
         """Round to the nearest level, and upwards from half way. NaN stays NaN."""

@@ -66,7 +66,7 @@ class Plan:
                 self.baseline = candidate(what, settings, given.scorers.get(what))
         self._check_settings()
         loaded = self._load(given)
-        self.data, self.rows_read = loaded.responses, loaded.rows
+        self.data, self.rows_read, self.footer = loaded.responses, loaded.rows, loaded.footer
         self.contracts, self.notes = list(loaded.contracts), list(loaded.notes)
         self.items: list[str | None] = []
         self.routed: Routed | None = None

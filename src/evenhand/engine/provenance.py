@@ -54,6 +54,8 @@ def rows(plan: Plan) -> Rows:
         return Rows(read=plan.rows_read, audited=0, set_aside=aside)
     read = sum(len(plan.data.by_item[item]) for item in plan.items)
     aside = plan.data.set_aside_counts(plan.items)
+    if plan.footer and not plan.settings.item:
+        read, aside = read + plan.footer, aside | {"footer": plan.footer}
     return Rows(read=read, audited=read - sum(aside.values()), set_aside=aside)
 
 

@@ -1,0 +1,108 @@
+"""Joining `--scores` to the data. A row without a partner is kept, whichever file it is in."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evenhand.data.errors import InputError
+from evenhand.data.labels import fold
+from evenhand.data.text import count
+from evenhand.results.document import Note
+
+from .cells import tidy_ids
+from .roles import Roles
+from .table import Table, as_labels, repeat
+
+LEAST_MATCHED = 0.1  # of the smaller file's rows
+
+
+def _keys(table: Table, roles: Roles, by_item: bool, loose: bool = False) -> Any:
+    ids = tidy_ids(table.columns[roles["id"]])
+    if loose:
+        ids = pc.utf8_ltrim(pc.utf8_lower(ids), "0'")
+    ids = pc.if_else(pc.equal(ids, ""), None, ids)
+    if not by_item:
+        return ids
+    item = as_labels(table.columns[roles["item"]])
+    return pc.binary_join_element_wise(repeat([fold(n) for n in item.names], item.codes), ids, "\0")
+
+
+def _partners(keys: Any, among: Any) -> Any:
+    return pc.index_in(keys, among.combine_chunks(), skip_nulls=True)
+
+
+def _refuse_repeats(table: Table, keys: Any, side: str, column: str) -> None:
+    first = _partners(keys, keys).fill_null(-1).to_numpy()
+    if (again := (first >= 0) & (first != np.arange(len(first)))).any():
+        raise InputError(
+            f"The join would multiply rows: in {side}, column {column!r} repeats an id in "
+            f"{table.origin.describe(again)}. If students answer several items, both files "
+            "need the item column."
+        )
+
+
+def _filled(ours: Any, theirs: Any) -> Any:
+    """A column that both files have is the data's, but for its blanks."""
+    if ours is None or theirs is None:
+        return (theirs if ours is None else ours).fill_null("")
+    ours = ours.fill_null("")
+    return pc.if_else(pc.equal(ours, ""), theirs.fill_null(""), ours)
+
+
+def join(left: Table, right: Table, roles: Roles) -> Table:
+    """By id and, where both have one, by item."""
+    if any(roles["id"] not in table.columns for table in (left, right)):
+        raise InputError(f"To join --scores, both files need the id column {roles['id']!r}.")
+    by_item = all(roles["item"] in table.columns for table in (left, right))
+    ours, theirs = (_keys(table, roles, by_item) for table in (left, right))
+    _refuse_repeats(right, theirs, "--scores", roles["id"])
+    _refuse_repeats(left, ours, "--data", roles["id"])
+    if both := [name for name in roles.scores if name in left.columns and name in right.columns]:
+        raise InputError(f"Both --data and --scores have the column {both[0]!r}. Rename one.")
+
+    partner = _partners(ours, theirs).fill_null(-1).to_numpy()
+    alone, spare = partner < 0, np.ones(len(right), bool)
+    spare[partner[~alone]] = False
+    if alone.any() and spare.any():
+        sides = ((left, alone), (right, spare))
+        loose = [_keys(table, roles, by_item, True).filter(rows) for table, rows in sides]
+        if alike := alone.sum() - _partners(*loose).null_count:
+            raise InputError(
+                f"In --data and --scores, {count(alike, 'id')} in column {roles['id']!r} differ "
+                "only in case or in leading zeros, which spreadsheets drop. Write them alike."
+            )
+    if (matched := len(left) - alone.sum()) < LEAST_MATCHED * min(len(left), len(right)):
+        what = "ids and items" if by_item else "ids"
+        raise InputError(
+            f"Only {matched:,} of the {count(len(right), 'row')} of --scores have a partner in the "
+            f"data. Check that both files have the same {what}, written in the same way."
+        )
+
+    added = np.flatnonzero(spare)
+    of_left = np.r_[np.arange(len(left)), np.full(len(added), -1)]
+    taken = [pa.array(rows, mask=rows < 0) for rows in (of_left, np.r_[partner, added])]
+    columns = {
+        name: _filled(
+            *(
+                table.columns[name].take(rows) if name in table.columns else None
+                for table, rows in zip((left, right), taken, strict=True)
+            )
+        )
+        for name in left.columns | right.columns
+    }
+    message = (
+        f"Joined by id: {count(alone.sum(), 'row')} of the data and "
+        f"{count(len(added), 'row')} of the scores have no partner."
+    )
+    unmatched = np.r_[alone, np.ones(len(added), bool)]
+    return Table(
+        columns,
+        left.origin.followed_by(right.origin.take(added), "--scores"),
+        list(dict.fromkeys(left.header + right.header)),
+        left.texts | (right.texts - left.columns.keys()),
+        [Note(name="ids with no partner", message=message, count=unmatched.sum(), rows=[])],
+        left.footer + right.footer,
+        unmatched,
+    )
