@@ -16,13 +16,13 @@ def test_equalized_odds_as_in_the_paper(finding: Finding) -> None:
     require(finding)
 
 
-@audit(Coverage(limit=0.01))
+@audit(Coverage(limit=0.01, gap=0.05))
 def test_coverage(finding: Finding) -> None:
     """Nearly every response of every group gets a score."""
     require(finding)
 
 
-@audit(Routing(limit=0.05))
+@audit(Routing(limit=0.05, most=0.5))
 def test_routing(finding: Finding) -> None:
     """Responses go to human raters at the same rate in every group."""
     require(finding)

@@ -17,7 +17,7 @@ from evenhand.data.bounds import within
 from evenhand.data.errors import InputError
 from evenhand.data.labels import Labels
 from evenhand.data.ratings import independent_ratings
-from evenhand.data.responses import Origin, Responses, in_a_group
+from evenhand.data.responses import Origin, Responses
 from evenhand.data.scale import Scale, Scales, number
 from evenhand.data.text import count, listing
 
@@ -117,13 +117,13 @@ def from_arrays(given: Mapping[str, Any], by: str, scale: Scale | None) -> Respo
         for n in (*REQUIRED[:2], "human1", "human2")
         if n in columns
     }
-    groups = {by: labels.groups(_labels(columns["group"], "group"), by)}
-    counted = {name: np.where(in_a_group(groups), v, np.nan) for name, v in read.items()}
-    scales = Scales.of(counted["human"], item.codes, [scale] * len(item.names))
+    group = labels.groups(_labels(columns["group"], "group"), by)
+    groups = {by: labels.without_rare(group, labels.unprintable(group, ()))}
+    scales = Scales.of(read["human"], item.codes, [scale] * len(item.names))
     off = "off the scale (if that is a code, use None; if it is a score, pass scale=)"
-    _refuse(scales.off(counted["human"], item.codes), "human", off)
-    _refuse(scales.out_of_bounds(counted["machine"], item.codes), "machine", off)
-    ratings = _ratings(counted, item.codes)
+    _refuse(scales.off(read["human"], item.codes), "human", off)
+    _refuse(scales.out_of_bounds(read["machine"], item.codes), "machine", off)
+    ratings = _ratings(read, item.codes)
     for name, rating in zip(
         ("human1", "human2"), () if ratings is None else ratings.T, strict=False
     ):
@@ -132,10 +132,11 @@ def from_arrays(given: Mapping[str, Any], by: str, scale: Scale | None) -> Respo
         Origin(np.arange(size)),
         item,
         groups,
-        scales.place(read["human"], item.codes),
+        read["human"],
         scales,
         aside=Labels(np.full(size, -1, np.int16), ()),
         machine={"machine": read["machine"]},
         ratings=ratings,
         student=_students(columns["student"]) if "student" in columns else None,
+        identified="student" in columns,
     ).complete()

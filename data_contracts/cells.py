@@ -1,6 +1,6 @@
 """From cells of text to scores, students and the sides of a split."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.errors import InputError
-from evenhand.data.labels import Labels, fold
+from evenhand.data.labels import Labels, fold, refuse_misspelt_values
 from evenhand.data.scale import Scale, number
 
 from .table import as_labels, encode
@@ -77,9 +77,10 @@ def read_ids(column: Any, ordered: bool) -> Ints:
     return np.where(blank, len(cells) + np.cumsum(blank, dtype=np.int32), codes)
 
 
-def matches(column: Any, values: Iterable[str]) -> Bools:
+def matches(column: Any, values: Sequence[str], what: str) -> Bools:
     """Which cells hold one of the values, however it is typed."""
     labels, wanted = as_labels(column), {fold(value) for value in values}
+    refuse_misspelt_values(values, labels, what)
     return np.array([fold(name) in wanted for name in labels.names], bool)[labels.codes]
 
 

@@ -49,6 +49,18 @@ def contents(reading: Reading) -> Iterator[Clause]:
             [expect("column_unique_value_count_to_be_between", column="group", min_value=least)],
             f"Column {name!r} names no group in any row.",
         )
+    human = reading.human
+    if not (reading.kept & (~np.isnan(human.values) | human.unreadable)).any():
+        name = listing(reading.roles.spelled(reading.roles["human"]))
+        yield Clause(
+            "there are human scores",
+            name,
+            {"score": [None]},
+            [expect("column_values_to_not_be_null", column="score")],
+            f"Column {name!r} has no human score in any row that is kept.",
+            advice="Name the human scores with --column human=NAME, or check [keep].",
+        )
+        return  # as there is no scale to hold any other column to
     unused = reading.roles["human1"] if reading.ratings is None else None  # with no second rating
     used = [n for n in reading.scores if n != unused or n == reading.roles["human"]]
     yield from (_on_the_scale(reading, name) for name in used)
@@ -95,6 +107,8 @@ def _on_the_scale(reading: Reading, name: str) -> Clause:
     """A cell that is no number is validated as infinity, which lies on no scale."""
     column, item, scales = reading.scores[name], reading.item.codes, reading.scales
     values = np.where(column.unreadable, np.inf, column.values)
+    if name not in reading.roles.machine and (between := reading.between(column.values)).any():
+        values[between] = scales.place(column.values, item)[between]
     chosen, stands = distinct_rows(reading.counted & ~np.isnan(values), item, values)
     scores, item = values[chosen], item[chosen]
     if name in reading.roles.machine:

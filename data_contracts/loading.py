@@ -13,7 +13,7 @@ from evenhand.data.responses import Origin, Responses
 from evenhand.results import Contract
 from evenhand.results.document import Note
 
-from . import file_contracts
+from . import file_contracts, hints
 from .clauses import check
 from .joining import join
 from .reading import Reading
@@ -73,14 +73,17 @@ def load(roles: Roles, frames: Frames) -> Loaded:
             "machine scores with --column machine=NAME, or a scorer with --scorer."
         )
     clauses, responses = list(file_contracts.shape(table, roles)), None
+    notes = list(table.notes)
     if len(table) and not missing:
+        notes += hints.about_the_table(table, roles)
         table = lengthen(table, roles) if roles.item_columns else table
         reading = Reading(table, roles)
         clauses += file_contracts.contents(reading)
         responses = reading.responses()
+        notes += hints.about_the_reading(reading)
     contracts = check(clauses, table.origin)
     if own and responses:
         every_column = [*table.header, *(name for each in own for name in each.columns)]
         contracts += check_own(own, _table(replace(roles, extra=every_column), frames))
     passed = all(contract.passed for contract in contracts)
-    return Loaded(responses if passed else None, len(table), contracts, table.notes, table.footer)
+    return Loaded(responses if passed else None, len(table), contracts, notes, table.footer)

@@ -1,5 +1,6 @@
 """From a table of text to responses. Whether that reading is sound is for the contracts to say."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any
@@ -12,7 +13,7 @@ from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import within
 from evenhand.data.labels import Labels, find
 from evenhand.data.ratings import independent_ratings
-from evenhand.data.responses import MACHINE_CODE, ROUTED, Responses, in_a_group
+from evenhand.data.responses import ROUTED, Responses
 from evenhand.data.scale import Scales
 
 from . import cells
@@ -26,9 +27,8 @@ class Reading:
     def __init__(self, table: Table, roles: Roles) -> None:
         self.table, self.roles, self.settings = table, roles, roles.settings
         settings, columns, size = self.settings, table.columns, len(table)
-        self.named_item = Labels(np.zeros(size, np.int32), ("",))  # -1 where the cell is blank
-        if self.column("item") is not None:
-            self.named_item = labels.items(as_labels(self.column("item")), roles["item"])
+        self.unnamed: dict[str, Bools] = {}  # by column: the rows whose label is not printed
+        self.named_item = self._items()  # -1 where the cell is blank
         self.item = Labels(np.maximum(self.named_item.codes, 0), self.named_item.names or ("",))
         labels.refuse_misspelt(settings.items, self.item.names, "item in the config")
         labels.refuse_misspelt(settings.groups, roles.attributes, "column in [groups]")
@@ -36,9 +36,10 @@ class Reading:
         self.kept: Bools = np.ones(size, bool)
         self.routed: Bools = np.zeros(size, bool)
         for name, values in settings.keep.items():
-            self.kept &= cells.matches(columns[name], values)
+            self.kept &= cells.matches(columns[name], values, f"[keep] {name}")
         if settings.routing:
-            self.routed = cells.matches(columns[settings.routing.column], settings.routing.values)
+            flags = columns[settings.routing.column]
+            self.routed = cells.matches(flags, settings.routing.values, "[routing]")
         declared = [settings.scale_of(name or None) for name in self.item.names]
         self.scores = {
             name: cells.read_scores(columns[name], self.item.codes, declared, settings.codes)
@@ -48,8 +49,7 @@ class Reading:
         self.human = self.scores[roles["human"]]
         self.attributes = {name: self._attribute(name) for name in roles.attributes}
         self.groups = {by: self._intersection(by) for by in settings.by}
-        # A row that is set aside, such as a footer of means, has no say in the scale.
-        self.counted = self.kept & ~self.routed & in_a_group(self.groups)
+        self.counted = self.kept & ~self.routed  # any other row has no say in the scale
         self.in_use = self.counted & ~np.isnan(self.human.values)
         in_scale = np.where(self.in_use, self.human.values, np.nan)
         self.scales = Scales.of(in_scale, self.item.codes, declared)
@@ -59,6 +59,25 @@ class Reading:
     def column(self, role: str) -> Any:
         """A role's column, or None."""
         return self.table.columns.get(self.roles[role])
+
+    def between(self, scores: Floats) -> Bools:
+        """The rows in which these human scores are continuous."""
+        return self.scales.between(np.where(self.counted, scores, np.nan), self.item.codes)
+
+    def _rare(self, column: str, found: Labels, known: Iterable[str], copies: int) -> Bools:
+        if (rare := labels.unprintable(found, known, copies)).any():
+            self.unnamed[column] = np.r_[rare, False][found.codes]
+        return rare
+
+    def _items(self) -> Labels:
+        if (column := self.column("item")) is None:
+            return Labels(np.zeros(len(self.table), np.int32), ("",))
+        found, settings = labels.items(as_labels(column), self.roles["item"]), self.settings
+        known = [*settings.item, *settings.items, *self.roles.item_columns]
+        names = list(found.names)
+        for at in np.flatnonzero(self._rare(self.roles["item"], found, known, 1)).tolist():
+            names[at] = f"item of row {self.table.origin.name(int((found.codes == at).argmax()))}"
+        return found if names == list(found.names) else found.renamed(names)
 
     def _ratings(self) -> Floats | None:
         """The independent ratings. Where `human` is their sum, `scores` gets them on its scale."""
@@ -76,7 +95,9 @@ class Reading:
 
     def _attribute(self, name: str) -> Labels:
         mapping = next((self.settings.groups[key] for key in find(name, self.settings.groups)), {})
-        return labels.groups(as_labels(self.table.columns[name]), name, mapping)
+        found = labels.groups(as_labels(self.table.columns[name]), name, mapping)
+        copies = max(len(self.roles.item_columns), 1)
+        return labels.without_rare(found, self._rare(name, found, mapping.values(), copies))
 
     def _intersection(self, by: str) -> Labels:
         found = reduce(Labels.crossed, (self.attributes[name.strip()] for name in by.split("+")))
@@ -117,14 +138,14 @@ class Reading:
         columns |= {n: cells.read_covariate(self.table.columns[n]) for n in self.settings.explain}
         ids, test = None, None
         if self._ordered and self.column("id") is not None:
-            ids = as_labels(pc.utf8_trim_whitespace(self.column("id")), ordered=True)
+            ids = as_labels(cells.tidy_ids(self.column("id")), ordered=True)
         if self.sides:
             test = np.isin(self.sides.names, cells.TEST_SIDES)[self.sides.codes]
         responses = Responses(
             self.table.origin,
             self.item,
             self.groups,
-            self.scales.place(self.human.values, self.item.codes),
+            self.human.values,
             self.scales,
             aside=Labels(np.full(size, -1, np.int16), ()),
             machine={name: self.scores[name].values for name in roles.machine},
@@ -134,12 +155,16 @@ class Reading:
             text=text,
             test=test,
             columns=columns,
+            identified=any(self.column(role) is not None for role in ("id", "student")),
         )
-        coded = [np.zeros(size, bool), *(self.scores[name].coded for name in roles.machine)]
+        # Such a row is only an id with a machine score, and says nothing of any group.
+        stray = np.all([group.codes < 0 for group in self.groups.values()], axis=0)
+        stray &= False if self.table.unmatched is None else self.table.unmatched
+        stray &= np.isnan(self.human.values)
         return (
             responses.set_aside(~self.kept, "left out by [keep]")
             .set_aside(self.routed, ROUTED)
             .set_aside(self.human.coded, "condition code from the humans")
-            .set_aside(np.any(coded, axis=0), MACHINE_CODE)
+            .set_aside(stray, "no partner in the join")
             .complete()
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 
+from evenhand.data.labels import NOT_REPORTED
 from evenhand.data.text import count, listing
 from evenhand.results import Case, Document
 
@@ -69,6 +70,8 @@ class Headline:
     def title(self) -> str:
         """The verdict."""
         report = self.report
+        if not all(contract.passed for contract in report.contracts):
+            return "FAIL: the scorer could not be audited, as the data has a fault"
         if report.verdict == "fail" and not report.cases:
             return "FAIL: the scorer could not be audited"
         if report.verdict == "pass" and report.partial:
@@ -165,7 +168,8 @@ class Headline:
     @property
     def notes(self) -> list[str]:
         """What qualifies the verdict."""
-        report, notes = self.report, []
+        report = self.report
+        notes = [note.message for note in report.notes if note.headline]
         one_item = len({case.item for case in self.gated}) == 1
         for scorer in report.scorers:
             if scorer.audited == "recipe":
@@ -187,12 +191,19 @@ class Headline:
                 where = f"by {case.by}" + f" under {case.scorer}" * (len(report.scorers) > 1)
                 notes += standing(case, where)
                 notes += [f"{label(case)}: {a.message}" for a in case.audits if a.improved]
-                if len(case.groups) == 1:
+                if len(case.groups.keys() - {NOT_REPORTED}) == 1:
                     notes.append(
                         f'{case.by} has one group. If a blank is another, map "" in [groups].'
                     )
                 if small := [f"{name} ({n})" for name, n in case.too_small.items()]:
                     notes.append(f"Too small to judge by {case.by}: {listing(small)}.")
+                if unrated := [f"{name} ({n:,})" for name, n in case.unrated.items()]:
+                    notes.append(f"With no human score at all, by {case.by}: {listing(unrated)}.")
+        if withheld := sum({c.item: c.withheld for c in self.gated if c.item}.values()):
+            notes.append(
+                f"The items' figures leave out {count(withheld, 'response')}, as subtracting the "
+                "groups from the totals would show the scores of under 5 students."
+            )
         if known := next((case.reliability for case in self.gated if case.reliability), None):
             notes.append(reliability(known))
         if compared := report.comparison:
@@ -219,6 +230,7 @@ class Headline:
         """Rows read, audited and set aside."""
         rows = self.report.rows
         aside = ", ".join(f"{n:,} {reason}" for reason, n in rows.set_aside.items())
-        return f"{count(rows.read, 'row')} read, {rows.audited:,} audited" + (
-            f"; set aside: {aside}." if aside else "."
-        )
+        unreported = ", ".join(f"{n:,} with no reported {by}" for by, n in rows.unreported.items())
+        text = f"{count(rows.read, 'row')} read, {rows.audited:,} audited"
+        text += f" ({unreported})" * bool(unreported)
+        return f"{text}; set aside: {aside}." if aside else f"{text}."

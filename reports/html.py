@@ -28,6 +28,9 @@ MEASURES = {
     "qwk": "QWK",
     "smd": "SMD",
     "unscored": "share unscored",
+    "unscored_gap": "gap in share scored",
+    "routing_at": "routing, worst level",
+    "routed": "share routed",
     "counterfactual": "move, in SDs",
 }
 OPEN_CASES, CHANGES = 8, 12

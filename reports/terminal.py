@@ -27,6 +27,6 @@ def summary(report: Document) -> list[str]:
         *headline.notes,
         *answers,
         headline.rows,
-        *(note.message for note in report.notes),
+        *(note.message for note in report.notes if not note.headline),
     ]
     return [line for line in lines if line]

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.data.arrays import Floats
-from evenhand.data.errors import EvenhandError, InputError, ScorerError
+from evenhand.data.errors import LEFT_OUT, EvenhandError, InputError, ScorerError, in_full
 from evenhand.data.scale import Scale
 
 from .protocol import Scores, Task
@@ -61,10 +61,12 @@ def guarded(name: str) -> Iterator[None]:
         raise
     except BaseException as error:  # sys.exit(0) and pytest.skip() are failures too
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        raise ScorerError(
-            f"The scorer {name} raised {type(error).__name__} at {frame.filename}:{frame.lineno}. "
-            "Its message is left out, as it may quote an answer."
-        ) from None
+        where = f"{type(error).__name__} at {frame.filename}:{frame.lineno}"
+        failure = ScorerError(f"The scorer {name} raised {where}. {LEFT_OUT}")
+        failure.detail = in_full(error)
+    else:
+        return
+    raise failure  # out here, so that it does not keep the first one alive
 
 
 def as_scores(returned: Any, expected: int, scale: Scale, name: str) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import islice
 from typing import Any, TextIO
@@ -12,6 +12,7 @@ import numpy as np
 from evenhand.config.settings import Settings
 from evenhand.data.digest import digest
 from evenhand.data.errors import InputError
+from evenhand.data.stray_errors import censored
 from evenhand.data.text import count
 
 from .cache import Cache
@@ -76,6 +77,7 @@ def run_tasks(
     if waiting:
         with (
             Progress(f"evenhand: {candidate.name}", len(waiting), stream).shown() as progress,
+            nullcontext() if settings.show_errors else censored(),
             _executor(candidate, len(waiting), settings.cluster) as (executor, width),
         ):
             queue = iter(waiting)

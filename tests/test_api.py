@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evenhand
+from evenhand.data.responses import WITHHELD
 from evenhand.gate.policies import POLICIES
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -91,7 +92,7 @@ def test_every_kind_of_sequence_gives_the_same_report(convert):
         *(convert(frame[key]) for key in ("human", "machine", "gender"))
     ).to_dict()
     assert found == report(frame)
-    assert found["rows"]["set_aside"] == {"no human score": 1, "gender not reported": 1}
+    assert found["rows"]["set_aside"] == {"no human score": 1, WITHHELD: 1}
     pd.testing.assert_frame_equal(frame, before)
 
 
@@ -198,7 +199,7 @@ def test_gaps_of_opposite_sign_do_not_cancel():
         (scored(human=2, machine=2), "inconclusive", "one score"),
         (scored(gender="female"), "inconclusive", "needs two groups of 20"),
         (scored(males=19), "inconclusive", "150 female, 19 male"),
-        (scored(males=1), "inconclusive", "150 female, 1 male"),
+        (scored(males=1), "inconclusive", "there are 150 female"),
         (scored(gender=None), "inconclusive", "there are none"),
         (scored(machine=np.nan), "fail", "got no score"),
         (

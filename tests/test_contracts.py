@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import evenhand
 from evenhand.data import splits
+from evenhand.data.labels import Labels
 from evenhand.data_contracts.arrays import from_arrays
 from evenhand.data_contracts.split_contracts import check_splits
 
@@ -86,13 +87,14 @@ def test_ids_are_text(project):
 
 def test_rows_are_set_aside_and_counted(project):
     frame = changed(
-        changed(scored(), "human", "", range(3)), "gender", "Prefer not to say", range(2, 7)
+        changed(scored(), "human", "", range(3)), "gender", "Prefer not to say", range(2, 9)
     )
     rows = project.audit(frame).report["rows"]
     assert rows == {
         "read": 300,
-        "audited": 293,
-        "set_aside": {"no human score": 3, "gender not reported": 4},
+        "audited": 297,
+        "set_aside": {"no human score": 3},
+        "unreported": {"gender": 6},
     }
 
 
@@ -156,7 +158,7 @@ def test_the_contracts_would_catch_a_faulty_split():
 def test_balancing_weights_make_the_groups_alike(seed):
     frame = scored(males=200, females=500, seed=seed)
     frame["weight"] = splits.balancing_weights(
-        (frame.gender == "male").to_numpy(), frame.human.to_numpy()
+        Labels((frame.gender == "male").to_numpy(int), ("female", "male")), frame.human.to_numpy()
     )
     table = pd.pivot_table(frame, "weight", "human", "gender", aggfunc="sum")
     assert table.male.tolist() == pytest.approx(table.female.tolist())

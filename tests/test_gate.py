@@ -176,8 +176,9 @@ def test_this_repository_falls_back_to_the_demo_with_three_training_sets(project
     assert "synthetic" in outcome.output
     assert outcome.report["rows"] == {
         "read": 1148,
-        "audited": 1027,
-        "set_aside": {"gender not reported": 121},
+        "audited": 1148,
+        "set_aside": {},
+        "unreported": {"gender": 121},
     }
     assert [(c["training"], c["gated"]) for c in outcome.report["cases"]] == [
         ("mixed", True),

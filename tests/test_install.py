@@ -72,3 +72,12 @@ def test_nothing_heavy_loads_before_it_is_used():
 def test_the_github_recipe_passes_actionlint(outside):
     program = outside(shutil.which("actionlint"), "actionlint")
     assert check(program, ROOT / "docs/ci/github.yml") == ""
+
+
+@pytest.mark.parametrize(("first", "code"), [("", 4), ("true", 0)])
+def test_the_github_recipe_fails_without_its_baseline(project, first, code):
+    step = (ROOT / "docs/ci/github.yml").read_text().split("Audit the scorer\n        run: |")[1]
+    project.write("evenhand.toml", f'data = "{project.write("a.csv", scored())}"')
+    script = f'evenhand() {{ "{sys.executable}" -m evenhand "$@"; }}' + step.split("\n\n")[0]
+    ran = subprocess.run(["bash", "-ec", script], env=os.environ | {"FIRST_RELEASE": first})
+    assert ran.returncode == code

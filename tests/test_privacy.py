@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import written
+from harness import two_items, written
 
 FRAME = written().assign(
     text=lambda f: "MARKER " + f.text + " MARKER" * 10, id=lambda f: "MARKER" + f.id
@@ -46,7 +46,7 @@ def test_no_output_has_an_answer_or_an_id(project, arguments, code):
 
 
 @pytest.mark.parametrize(
-    "content", [FRAME.to_csv(header=False), FRAME.to_csv().replace("MARKER\n", "MARKER,x\n")[:-9]]
+    "content", [FRAME.to_csv(header=False), FRAME.to_csv().replace("MARKER ", "MARKER,x,")]
 )
 def test_nor_when_the_file_is_malformed(project, content):
     outcome = project.audit(project.write("data.csv", content), "--scorer=ngram", *LOUD)
@@ -83,6 +83,78 @@ def test_nor_through_pytest_and_xdist(project):
     )
     assert (outcome.code, outcome.only["verdict"]) == (1, "pass")
     assert private(project, outcome)
+
+
+STRAY = """
+import threading, time
+
+class Holder:
+    def __init__(self, text): self.text = text
+    def __del__(self): raise ValueError(self.text)
+
+def crash(text, wait):
+    time.sleep(wait)
+    raise ValueError(text)
+
+kept = []
+
+def score(texts):
+    Holder(texts[0])
+    kept.append(Holder(texts[0]))
+    for wait in (0, 1.5):
+        threading.Thread(target=crash, args=(texts[0], wait)).start()
+    return [1] * len(texts)
+"""
+
+
+@pytest.mark.parametrize("way", [("evenhand", "audit"), ("pytest", "audits", "-s", "--data")])
+def test_nor_from_a_scorers_threads_and_destructors(project, way):
+    project.run("init")
+    project.write("mine.py", STRAY)
+    outcome = project.spawn(*way, project.write("a.csv", FRAME), "--scorer=python:mine:score")
+    assert "ValueError. Its message is left out" in outcome.output
+    assert private(project, outcome)
+
+
+def test_show_errors_prints_the_cause_and_keeps_it_out_of_the_report(project):
+    project.write("mine.py", SCORER)
+    outcome = project.audit(FRAME, "--scorer=python:mine:score", "--show-errors")
+    assert "ValueError: MARKER" in outcome.output
+    assert "MARKER" not in project.everything_written()
+    assert project.audit(FRAME, config="show_errors = true").code == 4
+
+
+@pytest.mark.parametrize("column", ["gender", "item"])
+@pytest.mark.parametrize(
+    ("cell", "times"), [("MARKER", 1), ("it is the MARKER that melts", 3), ("MARKER " * 99, 1)]
+)
+def test_an_answer_that_slipped_into_a_column_of_labels_is_not_printed(
+    project, column, cell, times
+):
+    frame = two_items()
+    frame.loc[5 : 4 + times, column] = cell
+    outcome = project.audit(frame, "--predictions")
+    assert (outcome.code, "too rare to print" in outcome.output) == (0, True)
+    assert private(project, outcome)
+
+
+def test_nothing_of_a_run_outlives_the_next_or_a_mistyped_option(project):
+    project.run("init")
+    out = project.path / "reports/out"
+    project.audit(two_items(), "--predictions")
+    assert (out / "predictions.csv").exists()
+    for mistyped in (
+        lambda: project.audit("data.csv", "--polcy=strict"),
+        lambda: project.audit("data.csv", "--by"),
+        lambda: project.pytest("audits", "--data=data.csv", "--polcy=strict"),
+    ):
+        assert project.audit("data.csv").code == 0
+        assert not (out / "predictions.csv").exists()
+        assert (mistyped().code, (out / "report.json").exists()) == (4, False)
+    project.write("reports/out/predictions.csv", "the user's own")
+    project.audit("data.csv")
+    assert project.audit("data.csv", "--compare-wiht", "reports/out/report.json").report
+    assert (out / "predictions.csv").exists()
 
 
 def test_a_default_run_opens_no_connection(project):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import audit_of, failed, scored, two_items
+from harness import audit_of, scored, two_items
 
 
 def test_condition_codes_are_scored_or_set_aside_and_rows_are_filtered(project):
@@ -18,23 +18,6 @@ def test_condition_codes_are_scored_or_set_aside_and_rows_are_filtered(project):
         "condition code from the humans": 3,
     }
     assert outcome.only["metrics"] == project.audit(scored().iloc[5:], config="").only["metrics"]
-
-
-@pytest.mark.parametrize(
-    "config", ['[routing]\ncolumn = "machine"\nvalues = "HUMAN"', '[codes]\nHUMAN = "set aside"']
-)
-@pytest.mark.parametrize(("females", "failures"), [(0.1, set()), (0.3, {"routing"})])
-def test_routing_is_no_lack_of_coverage_and_is_compared_between_groups(
-    project, config, females, failures
-):
-    frame = scored(males=400, females=400).astype(object)
-    routed = frame.index % 100 < np.where(frame.gender == "male", 10, 100 * females)
-    outcome = project.audit(
-        frame.assign(machine=frame.machine.mask(routed, "human")), config=config
-    )
-    assert failed(outcome.only) == failures
-    assert audit_of(outcome.only, "routing")["estimate"] == pytest.approx(0.1 - females)
-    assert outcome.report["rows"]["audited"] == (~routed).sum()
 
 
 def waiver(audit="all", item="Gelatin", expires="2999-01-01"):

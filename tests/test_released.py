@@ -48,7 +48,14 @@ def changed_on_purpose(path, stored):
     by_the_null_model = str(audit).startswith(GAP_AUDITS) and not KEPT & {*path[3:5]}
     if path[1:] == ("verdict",) and stored.get((path[0], "gated")) is False:
         return True  # these experiments are too small to rule a large shift out
-    return of_a_group or audit == "group_smd" or by_the_null_model or "detectable" in path
+    at_equal_score = audit == "routing" and not {*KEPT, "routed"} & {*path[3:5]}
+    return (
+        of_a_group
+        or at_equal_score
+        or audit == "group_smd"
+        or by_the_null_model
+        or "detectable" in path
+    )
 
 
 def assert_same(old, new):

@@ -93,7 +93,7 @@ def test_it_finds_groups_that_write_apart_and_not_groups_that_write_alike():
 
 def test_findings_fail_no_build_but_the_mixed_models_tests_gate_under_paper(project):
     frame = claims.responses(0, True, (500, 500))
-    wide = "".join(f"{name} = 1\n" for name in ("accuracy_gap", "equalized_odds", "score_shift"))
+    wide = "".join(f"{name} = 0.99\n" for name in ("accuracy_gap", "equalized_odds", "score_shift"))
     config = f"[limits]\n{wide}{FEW_SEEDS}"  # which only a model that cannot score a group is past
     outcome = project.audit(frame, *STUDY, "-rx", config=config)
     assert outcome.code == 0

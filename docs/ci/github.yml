@@ -1,3 +1,5 @@
+# The last release's report is kept in a private repository of its own. Set the variable
+# BASELINE_REPOSITORY to its name, and the secret BASELINE_KEY to a deploy key that can write to it.
 name: fairness
 on:
   pull_request:
@@ -11,50 +13,46 @@ jobs:
   audit:
     runs-on: ubuntu-latest
     env:
-      GH_TOKEN: ${{ github.token }}
+      FIRST_RELEASE: ${{ vars.FIRST_RELEASE }}
     steps:
       - uses: actions/checkout@v5
+      - uses: actions/checkout@v5
+        with:
+          repository: ${{ vars.BASELINE_REPOSITORY || 'set/BASELINE_REPOSITORY' }}
+          ssh-key: ${{ secrets.BASELINE_KEY }}
+          path: baseline
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: pip install -r requirements.txt # pins evenhand, by its wheel or its git URL
 
-      # A failed download stops the job. Only a release with no report is compared with nothing.
-      - name: Fetch the last release's report
-        run: |
-          tag=$(gh release list --exclude-drafts --limit 1 --json tagName --jq '.[].tagName')
-          if [ -n "$tag" ]; then
-            assets=$(gh release view "$tag" --json assets --jq '.assets[].name')
-            if grep -qx report.json <<< "$assets"; then
-              gh release download "$tag" --pattern report.json --dir baseline
-              echo "BASELINE=baseline/report.json" >> "$GITHUB_ENV"
-            fi
-          fi
-
+      # A missing baseline is a usage error, unless the variable FIRST_RELEASE is true.
       - name: Audit the scorer
-        run: evenhand audit --junitxml=reports/out/junit.xml ${BASELINE:+--compare-with="$BASELINE"}
+        run: |
+          compare=(--compare-with=baseline/report.json)
+          if [ "$FIRST_RELEASE" = true ] && [ ! -e baseline/report.json ]; then compare=(); fi
+          evenhand audit --junitxml=reports/out/junit.xml "${compare[@]}"
 
+      # Anyone can read the summaries and artifacts of a public repository.
       - name: Show the summary
-        if: ${{ !cancelled() && hashFiles('reports/out/summary.md') != '' }}
+        if: ${{ !cancelled() && github.event.repository.private && hashFiles('reports/out/summary.md') != '' }}
         run: cat reports/out/summary.md >> "$GITHUB_STEP_SUMMARY"
 
       - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && github.event.repository.private }}
         with:
           name: fairness
-          path: reports/out
+          path: |
+            reports/out
+            !reports/out/predictions.csv
 
-  release:
-    if: github.ref_type == 'tag'
-    needs: audit
-    runs-on: ubuntu-latest
-    permissions:
-      contents: write
-    env:
-      GH_TOKEN: ${{ github.token }}
-      GH_REPO: ${{ github.repository }}
-    steps:
-      - uses: actions/download-artifact@v5
-        with:
-          name: fairness
-      - run: gh release create "$GITHUB_REF_NAME" report.json report.html --generate-notes
+      # A pre-release, such as v2.0-rc1, is compared with the baseline and does not replace it.
+      - name: Keep the report as the next baseline
+        if: ${{ github.ref_type == 'tag' && !contains(github.ref_name, '-') }}
+        working-directory: baseline
+        run: |
+          cp ../reports/out/report.json ../reports/out/report.html .
+          git add report.json report.html
+          git -c user.name=fairness -c user.email=fairness@example.invalid \
+            commit --allow-empty --message "$GITHUB_REF_NAME"
+          git push

@@ -5,6 +5,7 @@ from typing import Any
 
 from evenhand.config.settings import Settings
 from evenhand.data.errors import EvenhandError
+from evenhand.data.rounding import Ties
 from evenhand.data.scale import Declared
 from evenhand.data_contracts.arrays import from_arrays
 from evenhand.engine.plan import InMemory, Plan
@@ -26,6 +27,7 @@ def audit(
     human1: Any = None,
     human2: Any = None,
     scale: Declared | None = None,
+    ties: Ties = "split",
     limits: Limits | Mapping[str, float] | None = None,
     reliability: float | None = None,
     human_qwk: float | None = None,
@@ -35,11 +37,10 @@ def audit(
 
     Each of the first four arguments, `student`, `human1` and `human2` has one entry for each
     response, and None or NaN where there is none. Pass `student` when students answer several
-    items; without it every response counts as another student's. Pass `human1` when `human` is a
-    mean, sum or majority of ratings, and its `reliability` when there are no second ratings.
-    `by` names the groups' attribute, and their labels are read as
-    those of a column of that name. The statistics draw no random numbers, so `seed` is only
-    recorded.
+    items; without it, a group counts as no more students than its largest item has. Pass `human1`
+    when `human` is a mean, sum or majority of ratings, and its `reliability` when there are no
+    second ratings. `by` names the groups' attribute, and their labels are read as those of a column
+    of that name. The statistics draw no random numbers, so `seed` is only recorded.
 
     >>> scores = [0, 1, 2, 3] * 20
     >>> audit(scores, scores, ["male"] * 40 + ["female"] * 40).verdict
@@ -47,6 +48,7 @@ def audit(
     """
     given = {"policy": policy, "seed": seed, "scale": scale, "limits": limits, "by": [by]}
     given = {key: value for key, value in given.items() if value is not None}
+    given |= {} if ties == "split" else {"ties": ties}
     raters = {"reliability": reliability, "human_qwk": human_qwk}
     settings = Settings.of(given | raters, "In the arguments")
     scores = {"human": human, "machine": machine, "human1": human1, "human2": human2}

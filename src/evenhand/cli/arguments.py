@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from evenhand.config.options import declarations, given_options
-from evenhand.data.errors import InputError, safe_message
+from evenhand.config.options import declarations, given_options, with_negative_scale
+from evenhand.data.errors import InputError, in_full, safe_message
 
 USAGE_ERROR = 4
 # The options of pytest that `audit` and `demo` pass on, and whether each takes a value.
@@ -122,6 +122,21 @@ def _run(parsed: argparse.Namespace, files: list[str]) -> int:
     return 0
 
 
+def _parsed(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    """With the further files. An audit that cannot start must not leave the last one's pass."""
+    try:
+        parsed, more = (parser := _parser()).parse_known_args(arguments)
+        if unknown := [each for each in more if each.startswith("-") or "files" not in parsed]:
+            parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    except SystemExit as stop:
+        if stop.code and {"audit", "demo"} & set(arguments):
+            from evenhand.engine.outputs import after_a_typo
+
+            after_a_typo(arguments)
+        raise
+    return parsed, more
+
+
 def program() -> int:
     """`main` in a process of its own, where the garbage collector can be told to rest.
 
@@ -135,12 +150,12 @@ def program() -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
-    parsed, more = (parser := _parser()).parse_known_args(arguments)
-    if unknown := [each for each in more if each.startswith("-") or "files" not in parsed]:
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    arguments = with_negative_scale(sys.argv[1:] if arguments is None else arguments)
+    parsed, more = _parsed(arguments)
     try:
         return _run(parsed, [*getattr(parsed, "files", []), *more])
     except Exception as error:
-        message = error if isinstance(error, OSError) else safe_message(error)
+        describe = in_full if given_options(parsed).get("show_errors") else safe_message
+        message = error if isinstance(error, OSError) else describe(error)
         print(f"evenhand: error: {message}", file=sys.stderr)
         return USAGE_ERROR if isinstance(error, InputError) else 1

@@ -29,6 +29,8 @@ def read_config(options: dict[str, Any]) -> dict[str, Any]:
         advice = "Text goes in straight quotes, and a Windows path in 'single' ones."
         raise InputError(f"{path} is not valid TOML: {error}. {advice}") from None
     config = {key.lower().replace("-", "_"): value for key, value in config.items()}
+    if "show_errors" in config:  # a config is shared, and ends up in CI
+        raise InputError(f"show_errors cannot be set in {path}. Pass --show-errors for one run.")
 
     def beside(value: Any) -> Any:
         if isinstance(value, list):

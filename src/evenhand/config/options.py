@@ -1,7 +1,7 @@
 """The options that pytest and the command line share. This module imports nothing heavy."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,7 @@ OPTIONS = (
     ("report-dir", ONE, "DIR", f"Where the reports go (default: {DEFAULT_REPORT_DIR})."),
     ("audit-config", ONE, "FILE", f"The config (default: {DEFAULT_CONFIG})."),
     ("seed", ONE, "N", "For folds and training (default: 0)."),
+    ("show-errors", FLAG, None, "Print a scorer's errors and output, which may quote answers."),
     ("demo", FLAG, None, "Audit the synthetic demo data."),
     ("plant-bias", FLAG, None, "With the synthetic demo data: make the scorer mark girls down."),
 )
@@ -55,6 +56,28 @@ def given_options(parsed: argparse.Namespace) -> dict[str, Any]:
     """The options that the user gave, under their config keys."""
     values = {name.replace("-", "_"): getattr(parsed, _dest(name), None) for name, *_ in OPTIONS}
     return {key: value for key, value in values.items() if value is not None}
+
+
+def with_negative_scale(arguments: Iterable[str]) -> list[str]:
+    """argparse would take the value in `--scale -2:2` for an option."""
+    joined: list[str] = []
+    for each in arguments:
+        if joined[-1:] in (["--scale"], ["--evenhand-scale"]) and each[:1] == "-" != each[1:2]:
+            each = f"{joined.pop()}={each}"
+        joined.append(each)
+    return joined
+
+
+def legible_options(arguments: Sequence[str]) -> dict[str, Any]:
+    """Those that can be made out on a command line that has a fault."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    for name, keywords in declarations():
+        lenient: dict[str, Any] = {} if keywords["action"] == FLAG else {"nargs": "?"}
+        parser.add_argument(f"--{name}", f"--evenhand-{name}", **keywords, **lenient)
+    try:
+        return given_options(parser.parse_known_args(arguments)[0])
+    except argparse.ArgumentError:
+        return {}
 
 
 def _dest(name: str) -> str:

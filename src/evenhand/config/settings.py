@@ -22,6 +22,7 @@ from pydantic import (
 
 from evenhand.data.errors import InputError
 from evenhand.data.labels import choose, find, slug
+from evenhand.data.rounding import Ties
 from evenhand.data.scale import Scale
 from evenhand.gate.limits import Limits
 from evenhand.gate.policies import POLICIES
@@ -170,6 +171,7 @@ class Settings(Section):
     column: Annotated[dict[str, str], After(_roles)] = {}
     by: Annotated[Several[str], Field(min_length=1, max_length=50)] = ["gender"]
     scale: DeclaredScale | None = None
+    ties: Ties = "split"
     suite: Several[Path] = []
     scorer: Several[str] = []
     policy: Annotated[Several[Policy], Field(min_length=1), After(_several)] = ["default"]
@@ -184,6 +186,7 @@ class Settings(Section):
     reuse_replies: bool = False
     report_dir: Path = DEFAULT_REPORT_DIR
     cache_dir: Path = Path(".evenhand-cache")
+    show_errors: bool = False
     demo: bool = False
     plant_bias: bool = False
 

@@ -11,6 +11,7 @@ MOST = {
     "groups": 100,
     "score levels": 250,
     "table cells (items × groups × levels²)": 50_000_000,
+    "compared cells (items × pairs of groups × levels²)": 200_000_000,
 }
 
 TESTED = 5  # a group of this many students is tested, and can fail a case

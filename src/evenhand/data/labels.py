@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,10 @@ UNREPORTED = EMPTY | {
     *("not reported", "not specified", "not stated", "not provided", "no answer", "no response"),
     *("declined", "decline to state", "prefer not to say", "prefer not to answer"),
 }
+NOT_REPORTED = "not reported"  # the group of the students who have none
+RARE = "rare labels"  # the group of those whose label is not printed
+PROSE = 5  # words
+OTHER_MALE = {"h", "hombre", "homem", "v", "varón", "varon"}  # beside which M is mujer or mulher
 LONGEST_NAME = {"groups": 100, "items": 300}
 
 
@@ -72,6 +76,17 @@ def refuse_misspelt(given: Iterable[str], known: Sequence[str], what: str) -> No
             choose(name, known, what)
 
 
+def refuse_misspelt_values(given: Collection[str], raw: "Labels", what: str) -> None:
+    """The same for a value of a column. Only a label that is common is offered in its place."""
+    sizes, wanted = np.bincount(raw.codes, minlength=len(raw.names)), {*map(fold, given)}
+    present = {fold(name) for name in raw.names[:100_000]}
+    common = {fold(raw.names[at]) for at in np.flatnonzero(sizes >= TESTED)[:1000]} - wanted
+    for value in sorted(wanted - present):
+        alike = [c for c in common if re.findall(r"\d+", c) == re.findall(r"\d+", value)]
+        for near in difflib.get_close_matches(value, alike, 1, 0.8):
+            raise InputError(f"No row has the value {value!r} of {what}. Did you mean {near!r}?")
+
+
 @dataclass(frozen=True, repr=False)
 class Labels:
     """A column of labels: each row's index into `names`, or -1 where it has none."""
@@ -99,6 +114,12 @@ class Labels:
         codes = [-1 if name is None else position.get(name.casefold(), -1) for name in new]
         return Labels(np.array([*codes, -1], np.int32)[self.codes], tuple(names))
 
+    def completed(self) -> "Labels":
+        """With a last group for the rows that have none."""
+        if (known := self.codes >= 0).all():
+            return self
+        return Labels(np.where(known, self.codes, len(self.names)), (*self.names, NOT_REPORTED))
+
     def crossed(self, other: "Labels") -> "Labels":
         """The intersection of two attributes."""
         codes = self.codes * len(other.names) + other.codes
@@ -114,23 +135,58 @@ def _refuse_free_text(raw: Labels, what: str, column: str) -> None:
     sizes = np.bincount(raw.codes)
     rare = sizes[sizes < TESTED]  # short answers repeat, but most are rarer than any group
     scattered = what == "groups" and len(rare) > 20 and rare.sum() > len(raw.codes) / 4
-    if mostly_unique or scattered or max(map(len, names), default=0) > LONGEST_NAME[what]:
+    longest = max((len(raw.names[at]) for at in np.flatnonzero(sizes >= TESTED)), default=0)
+    if mostly_unique or scattered or longest > LONGEST_NAME[what]:
         raise InputError(f"Column {column!r} looks like free text or ids, and not like {what}.")
     within(what, len(names), f"Column {column!r}", "Is it free text?")
+
+
+def unprintable(labels: Labels, known: Iterable[str], copies: int = 1) -> Bools:
+    """Which names could be an answer or an id that slipped into the column.
+
+    `known` has names that are surely none, and each row of the file is here `copies` times.
+    """
+    sizes = np.bincount(labels.codes + 1, minlength=len(labels.names) + 1)[1:] // copies
+    safe = {*map(slug, known), *GENDERS.values(), "other"}
+
+    def is_rare(name: str, size: int) -> bool:
+        is_prose = len(name.split()) >= PROSE or len(name) > LONGEST_NAME["groups"]
+        return size < (TESTED if is_prose else 2) and len(name) > 3 and slug(name) not in safe
+
+    return np.array([*map(is_rare, labels.names, sizes.tolist())], bool)
+
+
+def _genders(labels: list[str], column: str) -> list[str]:
+    """One name for each gender, in a column that has genders."""
+    keys = [label.casefold().rstrip(".") for label in labels]
+    reported = {*keys} - UNREPORTED
+    is_gender = re.search("gender|sex", column.casefold())
+    if not (is_gender or 2 * len(reported & GENDERS.keys()) > len(reported)):
+        return labels
+    names = GENDERS | {"none": ""}
+    if reported & OTHER_MALE or "female" not in map(GENDERS.get, reported):
+        del names["m"]
+    return [names.get(key, label) for key, label in zip(keys, labels, strict=True)]
 
 
 def groups(raw: Labels, column: str, given: Mapping[str, str] | None = None) -> Labels:
     """One group for all spellings of a label. Codes keep their names unless `given` maps them."""
     _refuse_free_text(raw, "groups", column)
     mapping = {fold(code): tidy(name) for code, name in (given or {}).items()}
-    labels = [mapping.get(fold(name), tidy(name)) for name in raw.names]
-    reported = {label.casefold() for label in labels} - UNREPORTED
-    is_gender = re.search("gender|sex", column.casefold())
-    if is_gender or 2 * len(reported & GENDERS.keys()) > len(reported):
-        labels = [GENDERS.get(name.casefold().rstrip("."), name) for name in labels]
-        labels = ["" if name.casefold() == "none" else name for name in labels]
-    kept = {name.casefold() for name in mapping.values() if name}
+    if mapping:
+        refuse_misspelt_values(mapping, raw, f"[groups.{column}]")
+    for name in {*map(fold, mapping.values())} - GENDERS.keys():
+        for near in difflib.get_close_matches(name, ["male", "female"], 1, 0.8):
+            raise InputError(f"[groups.{column}] names the group {name!r}. Did you mean {near!r}?")
+    labels = _genders([mapping.get(fold(name), tidy(name)) for name in raw.names], column)
+    kept = {name.casefold() for name in mapping.values() if name} - {NOT_REPORTED}
     return raw.renamed([None if name.casefold() in UNREPORTED - kept else name for name in labels])
+
+
+def without_rare(labels: Labels, rare: Bools) -> Labels:
+    """With one group for all of these names."""
+    names = [RARE if hidden else name for name, hidden in zip(labels.names, rare, strict=True)]
+    return labels.renamed(names) if rare.any() else labels
 
 
 def items(raw: Labels, column: str) -> Labels:
@@ -142,6 +198,7 @@ def items(raw: Labels, column: str) -> Labels:
 def main_pair(names: Sequence[str], sizes: Ints) -> tuple[int, int] | None:
     """Male and female if both can be shown, else the two largest groups, in sorted order."""
     large = [int(g) for g in np.argsort(-sizes, kind="stable") if sizes[g] >= SHOWN]
+    large = [g for g in large if names[g] != NOT_REPORTED]
     genders = [g for g in large if names[g] in ("male", "female")]
     chosen = sorted(genders if len(genders) == 2 else large[:2])
     return (chosen[0], chosen[1]) if len(chosen) == 2 else None

@@ -13,13 +13,10 @@ from .scale import Scale, Scales
 from .text import listing
 
 ROUTED = "routed to human raters"
-MACHINE_CODE = "condition code from the machine"
+NO_HUMAN_SCORE = "no human score"
 TRAINING_SPLIT = "training split"
-
-
-def in_a_group(groups: Mapping[str, Labels]) -> Bools:
-    """The rows that have a label for at least one attribute."""
-    return np.asarray(np.any([labels.codes >= 0 for labels in groups.values()], axis=0))
+WITHHELD = "withheld, so that subtraction cannot show a few students' scores"
+FROM_ITS_ITEM, FROM_ALL = 1, 2  # whose figures a response is withheld from
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,6 +69,8 @@ class Responses:
     text: Labels | None = None
     test: Bools | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)  # to explain a gap by
+    identified: bool = True  # whether ids say which responses are one student's
+    withheld: Ints | None = None
 
     def set_aside(self, rows: Bools, reason: str) -> "Responses":
         """Set aside those of these rows that are still kept."""
@@ -79,11 +78,9 @@ class Responses:
         return replace(self, aside=Labels(codes, (*self.aside.names, reason)))
 
     def complete(self) -> "Responses":
-        """Set aside the rows with no human score, and those that are in no group."""
-        unreported = ~in_a_group(self.groups)
-        return self.set_aside(np.isnan(self.human), "no human score").set_aside(
-            unreported, f"{' or '.join(self.groups)} not reported"
-        )
+        """Set aside the rows with no human score, and give every row a group."""
+        groups = {by: labels.completed() for by, labels in self.groups.items()}
+        return replace(self, groups=groups).set_aside(np.isnan(self.human), NO_HUMAN_SCORE)
 
     def aside_for(self, *reasons: str) -> Bools:
         """The rows that are set aside for any of these reasons."""
@@ -119,11 +116,16 @@ class Responses:
             return self.scales.each[0]
         return Scale(tuple(sorted({level for s in self.scales.each for level in s.levels})))
 
-    def rows(self, item: str | None, by: str, among: Bools | None = None) -> Ints:
-        """The rows of a case: those that are audited, of this item or of all, and in a group."""
-        rows = np.arange(len(self.human)) if item is None else self.by_item[item]
-        among = self.audited if among is None else among
-        return rows[among[rows] & (self.groups[by].codes[rows] >= 0)]
+    def among(self, item: str | None, wanted: Bools) -> Ints:
+        """Those of these rows that are of this item, or for None of any."""
+        return np.flatnonzero(wanted) if item is None else (own := self.by_item[item])[wanted[own]]
+
+    def rows(self, item: str | None) -> Ints:
+        """The rows that a case's figures are of: audited, and not withheld."""
+        rows = self.among(item, self.audited)
+        if self.withheld is None:
+            return rows
+        return rows[self.withheld[rows] < (FROM_ALL if item is None else FROM_ITS_ITEM)]
 
     def canonical(self, rows: Ints) -> Ints:
         """These rows in an order that does not depend on the order of the file."""
@@ -137,9 +139,14 @@ class Responses:
             return [""] * len(rows)
         return [self.ids.names[code] for code in self.ids.codes[rows]]
 
-    def set_aside_counts(self, items: Sequence[str | None]) -> dict[str, int]:
+    def set_aside_counts(self, items: Sequence[str | None], pooled: bool) -> dict[str, int]:
         """How many rows of these items are not audited, by reason."""
         rows = np.concatenate([self.by_item[item] for item in items])
-        aside = self.set_aside(~self.audited, TRAINING_SPLIT).aside
+        data = self.set_aside(~self.audited, TRAINING_SPLIT)
+        if self.withheld is not None:
+            data = data.set_aside(
+                self.withheld >= (FROM_ALL if pooled else FROM_ITS_ITEM), WITHHELD
+            )
+        aside = data.aside
         counts = np.bincount(aside.codes[rows] + 1, minlength=len(aside.names) + 1)[1:]
         return {reason: n for reason, n in zip(aside.names, counts.tolist(), strict=True) if n}

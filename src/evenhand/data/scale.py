@@ -14,6 +14,7 @@ from .labels import EMPTY, fold, tidy
 
 OWN_SCALE_FROM = 30  # an item with fewer responses may not show its scale, and takes the file's
 LOWEST_CODE = 7
+AVERAGES = "If the scores are averages, declare their scale, as in --scale 0:3."
 NO_SCORE = {cell for cell in EMPTY if not cell.startswith("#")}  # a spreadsheet's error is no blank
 Declared = Iterable[float] | Iterable[str] | Mapping[str, float] | str
 
@@ -76,10 +77,11 @@ class Scale:
             return float(labels.index(fold(cell)))
         return np.nan if fold(cell) in NO_SCORE else None
 
-    def nearest(self, scores: Floats) -> Floats:
-        """Round to the nearest level, and upwards from half way. NaN stays NaN."""
+    def nearest(self, scores: Floats, ties_up: bool = True) -> Floats:
+        """Round to the nearest level. NaN stays NaN."""
         levels = np.array(self.levels)
-        index = np.searchsorted((levels[:-1] + levels[1:]) / 2, scores, side="right")
+        halves = (levels[:-1] + levels[1:]) / 2
+        index = np.searchsorted(halves - 1e-9 if ties_up else halves + 1e-9, scores)
         return np.where(np.isnan(scores), np.nan, levels[index])
 
     def bounds(self, scores: Floats) -> tuple[Floats, Floats]:
@@ -138,7 +140,7 @@ def infer(human: Floats) -> Scale:
         return Scale(tuple(found.tolist()) or (0.0,))
     step = np.gcd.reduce((np.diff(found) * 1e6).round().astype(np.int64)) / 1e6
     if step < 0.05 or len(found) > 250:  # thirds, say, which no decimal grid holds
-        within("score levels", len(found), "The human column", "Are the scores averages?")
+        within("score levels", len(found), "The human column", AVERAGES)
         return Scale(tuple(found.tolist()))
     return Scale(_grid(found[0], found[-1], step if len(found) > 2 else min(step, 1)))
 
@@ -179,20 +181,31 @@ class Scales:
         )
         return Scales(tuple(each), self.declared)
 
-    def place(self, scores: Floats, item: Ints) -> Floats:
+    def place(self, scores: Floats, item: Ints, ties_up: bool = True) -> Floats:
         """Scores rounded to their scale."""
         placed = np.empty(len(scores))
         for scale, declared, rows in self._by_item(item):
             own = scores[rows]
-            placed[rows] = (scale if declared else scale.holding(own)).nearest(own)
+            placed[rows] = (scale if declared else scale.holding(own)).nearest(own, ties_up)
         return placed
 
+    def between(self, human: Floats, item: Ints) -> Bools:
+        """Which are continuous scores on a declared scale. A lone 2.3 is taken for a slip."""
+        found = np.zeros(len(human), bool)
+        for scale, declared, rows in self._by_item(item) if any(self.declared) else ():
+            own, step = human[rows], np.diff(scale.levels).min(initial=np.inf)
+            away = np.abs(own - scale.nearest(own))
+            inside = (own > scale.levels[0] - step) & (own < scale.levels[-1] + step)
+            found[rows] = (odd := inside & (away > 1e-6)) & declared
+            found[rows] &= odd.sum() > max(np.count_nonzero(~np.isnan(own)) // 100, 1)
+        return found
+
     def off(self, human: Floats, item: Ints) -> Bools:
-        """Which human scores are not levels of their scale."""
+        """Which human scores are not on their scale."""
         wrong = np.zeros(len(human), bool)
         for scale, _, rows in self._by_item(item):
             wrong[rows] = np.abs(human[rows] - scale.nearest(human[rows])) > 1e-6
-        return wrong
+        return wrong & ~self.between(human, item)
 
     def bounds(self, machine: Floats, item: Ints) -> tuple[Floats, Floats]:
         """The least and most that each machine score can be."""

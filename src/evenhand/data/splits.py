@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Floats, Ints, distinct, ratio
+from .labels import NOT_REPORTED, Labels
 from .responses import Responses
 
 MIXED = "mixed"
@@ -90,15 +91,17 @@ def alone(data: Responses, by: str, splits: Sequence[Split]) -> Iterator[Split]:
     labels = data.groups[by]
     for code, name in enumerate(labels.names):
         trains = [split.train[labels.codes[split.train] == code] for split in splits]
-        if min(map(len, trains)) >= FEWEST_ALONE and name != MIXED:
+        if min(map(len, trains)) >= FEWEST_ALONE and name not in (MIXED, NOT_REPORTED):
             for split, train in zip(splits, trains, strict=True):
                 yield replace(split, training=name, train=train, group=code)
 
 
-def balancing_weights(group: Ints, scores: Floats) -> Floats:
-    """Weights that give every group the same total, and the same distribution of scores."""
-    group, level = distinct(group)[1], distinct(scores)[1]
-    cell = group * (level.max() + 1) + level
-    weights = np.bincount(level)[level] / (group.max() + 1) / np.bincount(cell)[cell]
-    weights = np.minimum(weights, MOST_WEIGHT)
-    return ratio(weights, weights.mean())
+def balancing_weights(groups: Labels, scores: Floats) -> Floats:
+    """Weights that give every reported group the same total, and the same spread of scores."""
+    reported, weights = (np.array(groups.names) != NOT_REPORTED)[groups.codes], np.ones(len(scores))
+    if reported.any():
+        group, level = distinct(groups.codes[reported])[1], distinct(scores[reported])[1]
+        cell = group * (level.max() + 1) + level
+        own = np.bincount(level)[level] / (group.max() + 1) / np.bincount(cell)[cell]
+        weights[reported] = ratio(own := np.minimum(own, MOST_WEIGHT), own.mean())
+    return weights

@@ -24,7 +24,7 @@ from evenhand.gate.policies import POLICIES, PolicyAudit, as_declared
 from evenhand.gate.verdicts import case_verdict
 from evenhand.gate.waivers import covering
 from evenhand.gate.withholding import shown_groups, shown_pair, shows_totals
-from evenhand.gate.wording import band_names
+from evenhand.gate.wording import FAILS_WITH_WITHHELD, band_names
 from evenhand.results import Case, Finding, Waiver
 from evenhand.results.cases import GroupShift, Repeats, SecondRater
 from evenhand.stats.reliability import measured
@@ -33,6 +33,20 @@ from .evidence import gather
 from .scoring import Scoring
 
 SCORE_SHIFT = ScoreShift()
+
+
+def _sizes(evidence: Evidence) -> dict[str, Any]:
+    """How many responses and students each group has, those that are withheld among them."""
+    rated, names = evidence.rated, evidence.rated.names
+    present = np.flatnonzero(rated.responses).tolist()
+    unrated = evidence.everyone.responses * (rated.responses == 0)
+    return {
+        "groups": {names[g]: rated.responses[g] for g in present},
+        "too_small": {names[g]: rated.fewest[g] for g in present if rated.fewest[g] < JUDGED},
+        "untested": [names[g] for g in present if rated.students[g] < TESTED],
+        "withheld": len(rated.group) - len(evidence.sample.group),
+        "unrated": {names[g]: unrated[g] for g in np.flatnonzero(unrated)},
+    }
 
 
 class Cases:
@@ -58,10 +72,8 @@ class Cases:
     def judge(self, key: CaseKey) -> Case:
         """Run the audits, and compute the figures that may be shown beside them."""
         evidence, rows = gather(self.scoring, key)
-        findings = [self._waived(key, each.judge(evidence)) for each in self.with_limits(key)]
+        findings = [self._waived(key, each) for each in self._findings(evidence)]
         sample, scored, standing = evidence.sample, evidence.scored, self._standing(evidence)
-        sizes = zip(sample.names, sample.responses.tolist(), sample.students.tolist(), strict=True)
-        present = [(name, responses, students) for name, responses, students in sizes if responses]
         shown, pair = bool(shown_groups(scored)), shown_pair(scored)
         columns = {name: values[rows] for name, values in self.plan.responses.columns.items()}
         return Case(
@@ -70,9 +82,7 @@ class Cases:
             gated=self.plan.gated(key),
             verdict=case_verdict(findings),
             alpha=evidence.alpha,
-            groups={name: responses for name, responses, _ in present},
-            too_small={name: students for name, _, students in present if students < JUDGED},
-            untested=[name for name, _, students in present if students < TESTED],
+            **_sizes(evidence),
             worst_off=min(standing, key=lambda name: standing[name].shift, default=None),
             standing=standing,
             human_sd=evidence.vocabulary.points_per_sd if shown else None,
@@ -92,6 +102,21 @@ class Cases:
             **self._true_shifts(evidence),
             **self._scorers_conduct(evidence, rows),
         )
+
+    def _findings(self, evidence: Evidence) -> list[Finding]:
+        """A group that is untested only because its responses are withheld can still fail it."""
+        audits = self.with_limits(evidence.key)
+        found = [each.judge(evidence) for each in audits]
+        untested = evidence.scored.students < TESTED
+        if not (evidence.rated.scored.students[untested] >= TESTED).any():
+            return found
+        whole = gather(self.scoring, evidence.key, withhold=False)[0]
+        return [
+            finding.overruled("fail", FAILS_WITH_WITHHELD)
+            if finding.verdict != "fail" and audit.judge(whole).verdict == "fail"
+            else finding
+            for audit, finding in zip(audits, found, strict=True)
+        ]
 
     def _waived(self, key: CaseKey, finding: Finding) -> Finding:
         if finding.verdict != "fail" or not self.plan.waivers:

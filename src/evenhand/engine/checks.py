@@ -68,7 +68,7 @@ def judge_check(
     match check._replace(audit=check.audit.under(settings.limits)):
         case RunCheck(gate.PaperAccuracyAcrossItems() as across, scorer=str(name)):
             data, scores = plan.responses, scoring.scores(plan.candidates[name])
-            items = (Sample.of(data, data.rows(i, plan.by), plan.by, *scores) for i in plan.items)
+            items = (Sample.of(data, data.rows(i), plan.by, *scores) for i in plan.items)
             finding = across.judge([item.scored for item in items], plan.pair)
         case RunCheck(gate.Latency() as latency, scorer=str(name)):
             scorer = plan.candidates[name]

@@ -1,6 +1,6 @@
 """Gathering the evidence on one case, from the data and the scores."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,25 +15,34 @@ from .scoring import Scoring
 
 
 def gather(
-    scoring: Scoring, key: CaseKey, without: list[int] | None = None
+    scoring: Scoring, key: CaseKey, without: Sequence[int] = (), withhold: bool = True
 ) -> tuple[Evidence, Ints]:
     """The evidence and its rows, leaving out the items with these codes."""
-    plan, data = scoring.plan, scoring.plan.responses
-    scorer, kinds = plan.candidates[key.scorer], {type(each.audit) for each in plan.audits(key)}
-    keep = ~np.isin(data.item.codes, without) if without else True
-    rows = data.rows(key.item, key.by, data.audited & keep if without else None)
-    sample = Sample.of(data, rows, key.by, *scoring.scores(scorer, key.training))
+    plan, scorer = scoring.plan, scoring.plan.candidates[key.scorer]
+    data, ledger = scoring.responses(scorer), plan.ledger
+    kinds = {type(each.audit) for each in plan.audits(key)}
+
+    def of_the_case(rows: Ints) -> Ints:
+        return rows[~np.isin(data.item.codes[rows], without)] if without else rows
+
+    audited = of_the_case(data.among(key.item, data.audited))
+    unrated = of_the_case(data.among(key.item, ledger.unrated))
+    rows = of_the_case(data.rows(key.item)) if withhold and data.withheld is not None else audited
+    placed, raw = scoring.scores(scorer, key.training)
+    sample, whole = Sample.of(data, rows, key.by, placed, raw), None
+    if len(rows) < len(audited) + len(unrated):
+        whole = Sample.of(data, np.r_[audited, unrated], key.by, raw, raw)
+    never_rated = [g for g in ledger.never_rated(key.by) if whole and whole.responses[g]]
 
     swaps, given = None, scoring.predictions(scorer)
     if Counterfactual in kinds and given.origin is not None and given.swapped is not None:
-        placed = [data.scales.place(scores, sample.item) for scores in given.swapped[rows].T]
-        swaps = Swaps(given.origin[rows], np.column_stack(placed))
+        both = [data.scales.place(scores, sample.item) for scores in given.swapped[rows].T]
+        swaps = Swaps(given.origin[rows], np.column_stack(both))
 
     routed = None
-    if Routing in kinds and plan.routed:
-        among = data.rows(key.item, key.by, plan.routed.among & keep)
-        routed = Sample.of(data, among, key.by, plan.routed.rows * 1.0, data.human)
-        routed = replace(routed, human=np.zeros(len(among)))  # one stratum for all human scores
+    if Routing in kinds:
+        among = of_the_case(data.among(key.item, ledger.routable))
+        routed = Sample.of(data, among, key.by, ledger.routed, data.human)
 
     baseline: OldScores | EarlierCase | None = None
     if ScoreShiftRegression in kinds and plan.baseline:
@@ -52,5 +61,7 @@ def gather(
         swaps,
         routed,
         baseline,
+        whole,
+        [sample.names[code] for code in never_rated],
     )
     return evidence, rows

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from evenhand.data.digest import digest
-from evenhand.data.errors import EvenhandError, safe_message
+from evenhand.data.errors import EvenhandError, in_full, safe_message
 from evenhand.data.files import write_atomically
 
 K = TypeVar("K", bound=Hashable)
@@ -19,7 +19,9 @@ def _attempt(work: Callable[[], V]) -> V | EvenhandError:
         return work()
     except Exception as error:
         kind = type(error) if isinstance(error, EvenhandError) else EvenhandError
-        return kind(safe_message(error))
+        kept = kind(safe_message(error))
+        kept.detail = error.detail if isinstance(error, EvenhandError) else in_full(error)
+        return kept
 
 
 class Memo(Generic[K, V]):

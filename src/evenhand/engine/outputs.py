@@ -1,13 +1,13 @@
 """The report folder: no run leaves a verdict in it that is not its own."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from evenhand.config.file import read_config
-from evenhand.config.options import DEFAULT_REPORT_DIR
+from evenhand.config.options import DEFAULT_REPORT_DIR, legible_options
 from evenhand.data.errors import InputError
 from evenhand.reports.folder import OTHER_FILES, VERDICT_FILES, clear
 
@@ -31,6 +31,18 @@ def prepare(options: dict[str, Any]) -> None:
     with suppress(InputError):  # a faulty config is reported later, and must not leave a pass
         given = read_config(options) | options
     prepare_folder(Path(str(given.get("report_dir", DEFAULT_REPORT_DIR))), given)
+
+
+def after_a_typo(arguments: Sequence[str]) -> None:
+    """Clear it for a command line that could not be read, unless that names one of its files."""
+    given = legible_options(arguments)
+    with suppress(InputError):
+        given = read_config(given) | given
+    named = [path for each in arguments if (path := Path(each.rpartition("=")[2])).suffix]
+    with suppress(InputError, OSError, ValueError):
+        protect_inputs(folder := Path(str(given.get("report_dir", DEFAULT_REPORT_DIR))), given)
+        protect_inputs(folder, {"data": named})
+        clear(folder)
 
 
 def prepare_folder(folder: Path, given: Mapping[str, Any]) -> None:

@@ -2,19 +2,20 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from evenhand.config.settings import Settings
-from evenhand.data import splits
+from evenhand.data import exposure, splits
 from evenhand.data.arrays import Bools
 from evenhand.data.errors import InputError
 from evenhand.data.labels import choose, main_pair
-from evenhand.data.responses import MACHINE_CODE, ROUTED, Responses
+from evenhand.data.ledger import Ledger
+from evenhand.data.responses import Responses
+from evenhand.data.rounding import on_the_scale
 from evenhand.data.splits import MIXED, Split
 from evenhand.data_contracts.loading import Frames, Loaded, load
 from evenhand.data_contracts.roles import Roles
@@ -26,6 +27,7 @@ from evenhand.gate.waivers import ANY_AUDIT
 from evenhand.results import Document, Waiver
 from evenhand.scorers.protocol import Candidate
 from evenhand.scorers.specs import candidate
+from evenhand.stats.workload import refuse_too_large
 
 from . import study_design
 from .earlier import Earlier
@@ -39,13 +41,6 @@ class InMemory:
     responses: Responses | None = None
     scorers: Mapping[str, object] = field(default_factory=dict)
     earlier: Document | None = None
-
-
-class Routed(NamedTuple):
-    """The rows that were kept from the machine, and all the rows that could have been."""
-
-    rows: Bools
-    among: Bools
 
 
 class Plan:
@@ -69,11 +64,12 @@ class Plan:
         self.data, self.rows_read, self.footer = loaded.responses, loaded.rows, loaded.footer
         self.contracts, self.notes = list(loaded.contracts), list(loaded.notes)
         self.items: list[str | None] = []
-        self.routed: Routed | None = None
         self._splits: dict[tuple[str, bool], list[Split]] = {}
         if self.data:
-            self.routed = self._routing(self.data)
-            self.data = self._narrow(self.data)
+            whole = on_the_scale(self.data, settings.ties)
+            self.ledger, self.data = Ledger(whole), self._narrow(whole)
+            self.data = replace(self.data, withheld=exposure.withheld(self.data, self.scored))
+            refuse_too_large(self.data)
             named = [choose(name, self.data.item.names, "item") for name in settings.item]
             self.items = [item for item in self.data.items if item in named or not named]
             self._check_splits(self.data)
@@ -88,6 +84,15 @@ class Plan:
         """The data, for code that runs only once the contracts have passed."""
         assert self.data is not None
         return self.data
+
+    @property
+    def scored(self) -> list[Bools]:
+        """The rows that each scorer has a score for, as far as is known before it runs."""
+        data = self.responses
+        return [
+            ~np.isnan(data.machine[each.column]) if each.column else data.kept
+            for each in self.scorers
+        ]
 
     def _check_settings(self) -> None:
         settings, scorers = self.settings, self.candidates.values()
@@ -110,12 +115,6 @@ class Plan:
         columns = list(dict.fromkeys(each.column for each in self.scorers if each.column))
         reads_text = any(each.scorer for each in self.scorers)
         return load(Roles(self.settings, columns, reads_text), given.frames)
-
-    def _routing(self, data: Responses) -> Routed | None:
-        """None if the config provides for no routing. Only a file's own split narrows it."""
-        routed = data.aside_for(ROUTED, MACHINE_CODE)
-        among = (data.kept | routed) & (True if data.test is None else data.test)
-        return Routed(routed, among) if self.settings.routing or routed.any() else None
 
     def _narrow(self, data: Responses) -> Responses:
         """Leave out what a model was trained on."""
@@ -157,7 +156,7 @@ class Plan:
         if chosen := self.settings.experiment.groups:
             first, second = (labels.names.index(choose(n, labels.names, "group")) for n in chosen)
             return first, second
-        sizes = np.bincount(labels.codes[data.rows(None, self.by)], minlength=len(labels.names))
+        sizes = np.bincount(labels.codes[data.rows(None)], minlength=len(labels.names))
         return main_pair(labels.names, sizes)
 
     def splits(self, scorer: Candidate, controls: bool = True) -> list[Split]:
@@ -226,7 +225,7 @@ class Plan:
             return case_audits(policies)
         swapped = self.candidates[key.scorer].counterfactual and key.by == self.by
         compared = bool(self.settings.compare_with)
-        return case_audits(policies, swapped, self.routed is not None, compared)
+        return case_audits(policies, swapped, self.settings.routing is not None, compared)
 
     @cached_property
     def waivers(self) -> list[Waiver]:

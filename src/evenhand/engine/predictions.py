@@ -105,7 +105,7 @@ def predict(
         scores = data.human[split.train]
         weights: Floats = np.ones(len(train))
         if len(train) and (candidate.balanced or split.balanced):
-            weights = balancing_weights(data.groups[settings.by[0]].codes[split.train], scores)
+            weights = balancing_weights(data.groups[settings.by[0]].take(split.train), scores)
         seed = int(generator(settings.seed, split.item, split.fold, split.repeat).integers(2**31))
         batches = (test, material.probes[probed].ravel(), again)
         scale = data.scale(split.item)

@@ -12,6 +12,7 @@ import numpy as np
 
 from evenhand.config.settings import Settings
 from evenhand.data.digest import digest
+from evenhand.data.labels import NOT_REPORTED
 from evenhand.results.document import (
     AuditedScorer,
     Comparison,
@@ -53,10 +54,17 @@ def rows(plan: Plan) -> Rows:
         aside = {"the data failed its contracts": plan.rows_read} if plan.rows_read else {}
         return Rows(read=plan.rows_read, audited=0, set_aside=aside)
     read = sum(len(plan.data.by_item[item]) for item in plan.items)
-    aside = plan.data.set_aside_counts(plan.items)
+    aside = plan.data.set_aside_counts(plan.items, not plan.settings.item)
     if plan.footer and not plan.settings.item:
         read, aside = read + plan.footer, aside | {"footer": plan.footer}
-    return Rows(read=read, audited=read - sum(aside.values()), set_aside=aside)
+    audited = np.concatenate([*map(plan.data.rows, plan.items if plan.settings.item else [None])])
+    unreported = {
+        by: count
+        for by, labels in plan.data.groups.items()
+        if (count := int((np.array(labels.names) == NOT_REPORTED)[labels.codes[audited]].sum()))
+    }
+    more = {"unreported": unreported} if unreported else {}
+    return Rows(read=read, audited=len(audited), set_aside=aside, **more)
 
 
 def scorers(plan: Plan, traffic: Mapping[str, Traffic]) -> list[AuditedScorer]:
@@ -79,11 +87,12 @@ def data_digest(plan: Plan) -> str | None:
     if (data := plan.data) is None:
         return None
     pieces: list[object] = []
-    for by, labels in data.groups.items():
+    for labels in data.groups.values():
+        names = tuple(name for name in labels.names if name != NOT_REPORTED)
         for item in data.items:
-            own = data.rows(item, by)
+            own = (rows := data.rows(item))[labels.codes[rows] < len(names)]
             cells = np.unique(data.human[own] + 1e7 * labels.codes[own], return_counts=True)
-            pieces += [item, labels.names, *cells]
+            pieces += [item, names, *cells]
     return digest(*pieces)
 
 

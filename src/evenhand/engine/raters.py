@@ -32,7 +32,7 @@ def _of_all_items(scoring: Scoring, key: CaseKey) -> Raters:
 
     def measure() -> Raters:
         scores = scoring.scores(scorer)[0] if scorer.column else data.human
-        sample = Sample.of(data, data.rows(None, key.by), key.by, scores, scores).scored
+        sample = Sample.of(data, data.rows(None), key.by, scores, scores).scored
         return measured(sample, with_machine=bool(scorer.column))
 
     return scoring.raters.get((scorer.column, key.by), measure)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple, TextIO, TypeVar
 
-from evenhand.data.errors import EvenhandError, InputError
+from evenhand.data.errors import EvenhandError, InputError, in_full
 from evenhand.gate import Audit
 from evenhand.gate.evidence import CaseKey
 from evenhand.gate.verdicts import run_verdict
@@ -128,9 +128,14 @@ class Run:
         """Do every piece. One that fails is an error in the report, and stops no other."""
         pieces: list[Callable[[], object]] = [partial(self.case, key) for key in self.plan.keys]
         pieces += [partial(self.check, check) for check in self.checks]
+        failures: dict[int, EvenhandError] = {}
         for piece in pieces:
-            with suppress(EvenhandError):
+            try:
                 piece()
+            except EvenhandError as error:
+                failures[id(error)] = error
+        if self.plan.settings.show_errors:
+            print(*map(in_full, failures.values()), sep="\n", file=self.scoring.stream)
         return self
 
     def report(self, selected: bool = False, errors: Iterable[str] = ()) -> Document:

@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
+from evenhand.data import exposure
 from evenhand.data.arrays import Floats
 from evenhand.data.errors import ScorerError
+from evenhand.data.responses import Responses
+from evenhand.data.rounding import rounded
 from evenhand.data.splits import MIXED, pool
 from evenhand.results.document import Prediction, Traffic
 from evenhand.scorers.protocol import Candidate, Corpus, Task
@@ -37,6 +41,7 @@ class Scoring:
         self.plan, self.needed, self.stream = plan, needed, stream
         self._predictions = Memo[str, Predictions]("predictions", shared)
         self._placed = Memo[tuple[str, str | None, int], Floats]("placed", None)
+        self._responses = Memo[str, Responses]("responses", None)
         self.raters = Memo[tuple[str | None, str], Raters]("raters", None)  # of all items together
         self.traffic = Memo[str, Traffic]("traffic", shared)  # of each scorer that has finished
 
@@ -72,7 +77,21 @@ class Scoring:
                 f"The scorer {scorer.name} gave {wrong.sum():,} scores that are off the scale, in "
                 f"{data.origin.describe(wrong)}. Return None for no score, or declare the scale."
             )
-        return data.scales.place(raw, data.item.codes)
+        return rounded(data, raw, self.plan.settings.ties)
+
+    def responses(self, scorer: Candidate) -> Responses:
+        """The data, with more of it withheld if the answers that this scorer left call for that."""
+        data = self.plan.responses
+
+        def again() -> Responses:
+            asked = np.array([item in self.needed for item in data.items])[data.item.codes]
+            if not (left := np.isnan(self.scores(scorer)[1]) & asked & data.audited).any():
+                return data
+            others = zip(self.plan.scorers, self.plan.scored, strict=True)
+            scored = [~left if each is scorer else rows for each, rows in others]
+            return replace(data, withheld=exposure.withheld(data, scored))
+
+        return data if scorer.column else self._responses.get(scorer.name, again)
 
     def rows(self, scorer: Candidate) -> Iterator[Prediction]:
         """Every prediction, with the row that it is for and the model that made it."""

@@ -26,7 +26,7 @@ def train(plan: Plan, target: Path, stream: TextIO) -> int:
         raise InputError("There are under 2 rows to train on.")
     codes, train_rows = np.unique(data.text.codes[rows], return_inverse=True)
     corpus, scores = Corpus(tuple(data.text.names[c] for c in codes), len(codes)), data.human[rows]
-    group = data.groups[plan.by].codes[rows]
+    group = data.groups[plan.by].take(rows)
     weights = balancing_weights(group, scores) if scorer.balanced else np.ones(len(rows))
     item = plan.items[0] if len(plan.items) == 1 else None
     task = Task(corpus, item, data.scale(item), plan.settings.seed, (), train_rows, scores, weights)

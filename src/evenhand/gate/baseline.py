@@ -37,7 +37,7 @@ class OldScores:
         """On the responses that both scored."""
         both = ~np.isnan(self.scores) & ~np.isnan(sample.machine)
         new = sample.take(both)
-        if not (contrasts := Contrasts.of(new.names, new.students)):
+        if not (contrasts := Contrasts.among(new)):
             return Incomparable("There are not two groups with scores from both scorers.")
         return paired_change(new, self.scores[both], contrasts, reliability)
 
@@ -62,7 +62,7 @@ class EarlierCase:
         old, sample = self.case, sample.scored
         if old is None or len(old.tables) < 2:
             return Incomparable("The earlier report has no figures for this case.", required=False)
-        students = sample.students * np.array([name in old.tables for name in sample.names])
+        students = sample.fewest * np.array([name in old.tables for name in sample.names])
         if not (contrasts := Contrasts.of(sample.names, students, SHOWN)):
             return Incomparable("The two runs do not share two groups of 10 or more.")
         levels = np.union1d(sample.levels, old.levels)

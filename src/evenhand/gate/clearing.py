@@ -82,13 +82,11 @@ def true_shifts(evidence: Evidence, rule: Rule, ruled_out: float) -> dict[str, T
     gaps, shown = rule.gaps, shown_comparisons(contrasts) & ~np.isnan(rule.gaps.estimate[:, 0])
     cleared = np.abs(gaps.bounds(ONE_SIDED)).max(0)[:, 0] < ruled_out
     intervals = np.column_stack(gaps.bounds(Z95))
-    second_largest = np.sort(sample.students)[-2]
+    sizes = np.array([sample.students, evidence.everyone.students]) * sample.reported
+    large = sizes >= np.clip(np.sort(sizes)[:, -2:-1], 1, MUST_CLEAR)  # or one of the two largest
     found = {}
-    for code in np.flatnonzero(evidence.sample.responses).tolist():
-        name, required = (
-            sample.names[code],
-            sample.students[code] >= min(second_largest, MUST_CLEAR),
-        )
+    for code in np.flatnonzero(evidence.everyone.responses).tolist():
+        name, required = sample.names[code], large[:, code].any()
         at, sign = contrasts.against_the_rest.get(name, (0, 0))
         if not (sign and shown[at]):
             found[name] = TrueShift(

@@ -1,11 +1,15 @@
 """What the audits of one case are given. Each statistic is computed once, when first asked for."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from evenhand.data.arrays import Floats
+from evenhand.data.bounds import TESTED
 from evenhand.data.scale import Scale
 from evenhand.results.cases import Standard, TrueShift
 from evenhand.stats.contrasts import Contrasts
@@ -57,6 +61,8 @@ class Evidence:
     swaps: Swaps | None = None
     routed: Sample | None = None  # whose machine score is 1 where a response was routed
     baseline: OldScores | EarlierCase | None = None
+    whole: Sample | None = None  # with the responses that are withheld or have no human score
+    never_rated: Sequence[str] = ()  # large groups that the humans left out, in the whole file
     true_shifts: dict[object, dict[str, TrueShift]] = field(default_factory=dict)  # by audit
 
     @property
@@ -65,19 +71,39 @@ class Evidence:
         return self.sample.scored
 
     @property
+    def everyone(self) -> Sample:
+        """All the responses that the verdict has to cover. Only their numbers may be shown."""
+        return self.whole or self.sample
+
+    @cached_property
+    def rated(self) -> Sample:
+        """Those of them that have a human score."""
+        return self.whole.take(~np.isnan(self.whole.human)) if self.whole else self.sample
+
+    @cached_property
+    def scores_unrated(self) -> bool:
+        """Whether the machine was given responses that no human scored, in any group."""
+        if self.whole is None:
+            return False
+        unrated = self.whole.take(np.isnan(self.whole.human))
+        scored = unrated.scored.responses
+        return bool(((scored >= TESTED) & (2 * scored >= unrated.responses)).any())
+
+    @property
     def side_alpha(self) -> float:
-        """The alpha of the counterfactual audit, and of the routing audit."""
+        """The alpha of the counterfactual audit, of the routing audit, and of coverage's test."""
         return self.alpha * SIDE_SHARE
 
     @property
     def gap_alpha(self) -> float:
         """What those leave for the audits of gaps between groups."""
-        return self.alpha * (1 - SIDE_SHARE * sum(x is not None for x in (self.swaps, self.routed)))
+        sides = sum(x is not None for x in (self.swaps, self.routed)) + self.scores_unrated
+        return self.alpha * (1 - SIDE_SHARE * sides)
 
     @cached_property
     def contrasts(self) -> Contrasts:
         """Which groups are compared. What follows needs at least one comparison."""
-        return Contrasts.of(self.scored.names, self.scored.students)
+        return Contrasts.among(self.scored)
 
     @cached_property
     def estimator(self) -> GapEstimator:

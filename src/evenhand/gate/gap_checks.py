@@ -39,7 +39,7 @@ class GapChecks:
         first = rules[0]
         defined = [rule for rule in rules if not np.isnan(rule.gaps.estimate).all()]
         reason = self._unmatched(first, strict) if defined and defined[0] is first else undefined
-        checks = [self._strict(rule) if strict else self._default(rule) for rule in defined]
+        checks = [self._strict(rule) if strict else self.nearest(rule) for rule in defined]
         if not reason:
             return checks
         gap = Check(
@@ -94,7 +94,7 @@ class GapChecks:
             groups=groups,
         )
 
-    def _default(self, rule: Rule) -> Check:
+    def nearest(self, rule: Rule) -> Check:
         """The gap that failed by most, or came nearest to failing."""
         size = np.abs(rule.gaps.estimate)
         at = worst(rule.gaps, self.contrasts, rule.fails, size / rule.fails_at)

@@ -5,11 +5,20 @@ from numbers import Real
 
 from evenhand.data.errors import InputError
 
+SHARES = {
+    *("accuracy_gap", "equalized_odds", "coverage", "unscored_gap", "routing", "routed_share"),
+    *("qwk", "paper_p", "paper_eo", "williamson_degradation", "naep_degradation"),
+    *("regression_accuracy_gap", "regression_equalized_odds", "regression_qwk"),
+}
 
-def check_limit(name: str, value: object) -> None:
-    """Refuse what cannot be a limit."""
+
+def check_limit(key: str, value: object, name: str | None = None) -> None:
+    """Refuse what cannot be a limit. A share of 1 or more would let anything through."""
     if not isinstance(value, Real) or not 0 <= float(value) < float("inf"):
-        raise InputError(f"The limit {name} must be a number, 0 or more.")
+        raise InputError(f"The limit {name or key} must be a number, 0 or more.")
+    if key in SHARES and float(value) >= 1:
+        meant = f" For {float(value):g}%, write {float(value) / 100:g}." * (float(value) < 100)
+        raise InputError(f"The limit {name or key} is a share, and must be under 1.{meant}")
 
 
 @dataclass(frozen=True)
@@ -25,8 +34,10 @@ class Limits:
     qwk: float = 0.70
     smd: float = 0.15
     coverage: float = 0.01
+    unscored_gap: float = 0.05
     counterfactual: float = 0.10  # human SDs
     routing: float = 0.05
+    routed_share: float = 0.5
 
     paper_p: float = 0.05
     paper_msg: float = 0.2

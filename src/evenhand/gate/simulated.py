@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from .audits.gaps import GapAudit, GapTests
 from .audits.paper import PaperAccuracy, PaperEqualizedOdds, PaperMeanScoreGap
 from .evidence import Evidence
 from .policies import PolicyAudit
-from .withholding import shown_groups
+from .withholding import shown_groups, shown_pairs
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,7 +57,7 @@ class SimulatedRuns:
     @cached_property
     def _pairs(self) -> tuple[Floats, Floats]:
         """The tables of every two groups that can be shown, run × pair × human × machine."""
-        pairs = np.array([*combinations(shown_groups(self.case.scored), 2)], int).reshape(-1, 2)
+        pairs = shown_pairs(self.case.scored)
         tables = self.drawn.sum(2)
         return tables[:, pairs[:, 0]], tables[:, pairs[:, 1]]
 

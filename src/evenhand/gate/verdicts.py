@@ -16,8 +16,10 @@ def verdict_of(passed: bool | None) -> Verdict:
 
 def settled(finding: Finding, scored: Sample) -> Finding:
     """Nothing passes without two groups that are large enough, and `strict` allows no doubt."""
-    if finding.verdict != "fail" and (scored.students >= JUDGED).sum() < 2:
-        reason = wording.too_small(dict(zip(scored.names, scored.students.tolist(), strict=True)))
+    students = scored.fewest * scored.reported
+    if finding.verdict != "fail" and (students >= JUDGED).sum() < 2:
+        reason = wording.too_small(dict(zip(scored.names, students.tolist(), strict=True)))
+        reason += f" {wording.NAME_THE_STUDENTS}" * bool((scored.fewest < scored.students).any())
         finding = finding.overruled("inconclusive", reason)
     if finding.policy == "strict" and finding.verdict == "inconclusive" and finding.required:
         finding = finding.overruled("fail", f"{finding.message} {wording.STRICT_FAILS}")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from evenhand.data.arrays import Floats
 from evenhand.data.bounds import JUDGED
+from evenhand.data.labels import NOT_REPORTED
 from evenhand.data.scale import Scale
 from evenhand.data.text import confidence_text, listing, p_text
 from evenhand.results import Waiver
@@ -17,7 +18,7 @@ from evenhand.stats.paired import Paired
 from .withholding import WITHHELD
 
 Groups = tuple[str, str]
-RATES = ("accuracy", "tpr", "fpr", "routing")
+RATES = ("accuracy", "tpr", "fpr", "routing", "routing_at", "unscored_gap")
 SHIFTS = ("shift", "true_shift")
 ASSUMED_ACCURACY = 0.8
 
@@ -45,6 +46,11 @@ NO_QWK_TO_COMPARE = (
 NOT_WORSE = "It is not clearly worse for every reliability that the raters could have."
 MAY_BE_WORSE = "Where that seems smaller, chance could hide a growth, and agreement fell too."
 NOT_SURE = "That is past the limit, but more responses are needed to be sure."
+FAILS_WITH_WITHHELD = (
+    "It fails when the responses that are withheld are counted too. They may be from under 5 "
+    "students, so there are no figures."
+)
+NAME_THE_STUDENTS = "With no id column, all items are taken to have the same students."
 STRICT_FAILS = "Under strict, that fails."
 
 
@@ -58,6 +64,8 @@ class Vocabulary(NamedTuple):
 
 def students(group: str, by: str) -> str:
     """Such as `female students`, or `students with SES 2` where the name alone says little."""
+    if group == NOT_REPORTED:
+        return f"students with no reported {by}"
     is_code = len(group) <= 3 or group[0].isdigit()
     return f"students with {by} {group}" if is_code else f"{group} students"
 
@@ -96,7 +104,7 @@ def gap(vocabulary: Vocabulary, measure: str, level: int, groups: Groups, value:
     if measure in SHIFTS:
         sd = vocabulary.points_per_sd
         size = f"{abs(value) * sd:.2f} points ({size} SD)" if sd else f"{size} SD"
-    name = vocabulary.levels[level] if measure in ("tpr", "fpr") else ""
+    name = vocabulary.levels[level] if measure in ("tpr", "fpr", "routing_at") else ""
     text = {
         "accuracy": f"{low} get the humans' score {less} than {high} who earned the same",
         "shift": f"{low} get {size} less than {high} with the same human score",
@@ -107,6 +115,9 @@ def gap(vocabulary: Vocabulary, measure: str, level: int, groups: Groups, value:
         "msg_change": f"against {high}, {low} stand {size} SD lower in the machine's scores "
         "than in the humans'",
         "routing": f"{low} are routed to human raters {less} than {high}",
+        "routing_at": f"{low} who earned a {name} are routed to human raters {less} than {high}",
+        "unscored_gap": f"counting responses that no human scored, {low} get a machine score "
+        f"{less} than {high}",
     }[measure]
     return text[:1].upper() + text[1:]
 
@@ -223,6 +234,18 @@ def coverage(group: str | None, by: str, missed: int, total: int, limit: float) 
     who = "all students" if group is None else students(group, by)
     share = f"{missed / total:.1%}; limit {limit:.1%}"
     return f"{missed:,} of {total:,} responses by {who} got no score ({share})."
+
+
+def never_rated(groups: Sequence[str], by: str) -> str:
+    """For large groups that no verdict can cover."""
+    who = listing([students(group, by) for group in groups])
+    return f"Next to no responses by {who} have a human score, so they could not be audited."
+
+
+def routed_share(routed: int, total: int, most: float) -> str:
+    """How many responses the machine never had to score."""
+    share = f"{routed / max(total, 1):.1%}; limit {most:.1%}"
+    return f"{routed:,} of {total:,} responses were routed to human raters ({share})."
 
 
 def _swappable(swappable: int, total: int) -> str:

@@ -10,16 +10,18 @@ import tempfile
 import uuid
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from evenhand.config.options import declarations, given_options
+from evenhand.config.options import declarations, given_options, with_negative_scale
+from evenhand.data.stray_errors import censor
 from evenhand.data_contracts.validator import started_ahead
 
 from .folders import audits_around, has_outdated_audits
-from .state import CRASHES, SHARED, TAKEN
+from .state import CENSORED, CRASHES, SHARED, STARTED, TAKEN
 
 GROUP = ("evenhand", "evenhand (write --evenhand-NAME where the project has its own --NAME)")
 
@@ -52,7 +54,9 @@ def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> Generator[None]:
     """The short names come after the project's own options, and only those that were typed."""
-    known = early_config.known_args_namespace
+    known, args[:] = early_config.known_args_namespace, with_negative_scale(args)
+    # This runs after pytest has put Python's hooks back, and a scorer's threads may outlive it.
+    early_config.add_cleanup(lambda: censor() if early_config.stash.get(CENSORED, False) else None)
     paths = _paths(early_config, known.file_or_dir)
     if (aimed := any(map(audits_around, paths))) and not known.help:
         cleanup = ExitStack()
@@ -62,6 +66,21 @@ def pytest_load_initial_conftests(
     if aimed or any(audits_around(path / "audits") for path in (*paths, Path.cwd())):
         typed = None if known.help else {each.partition("=")[0] for each in args}
         _add_short_names(early_config, parser, typed)
+    if aimed and not known.help:
+        early_config.add_cleanup(partial(_after_a_usage_error, early_config, list(args)))
+
+
+def _after_a_usage_error(config: pytest.Config, arguments: list[str]) -> None:
+    """pytest refuses a mistyped option before any hook of a session runs."""
+    if not (config.stash.get(STARTED, False) or config.known_args_namespace.version):
+        from evenhand.engine.outputs import after_a_typo
+
+        after_a_typo(arguments)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> None:
+    config.stash[STARTED] = True
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -132,7 +132,7 @@ class Collection:
         """Remove whatever could show an answer: locals, output and other people's messages."""
         report = yield
         if (report.sections or not report.passed) and self.is_audit(item):
-            report.sections = []
+            report.sections *= self.session.shows_errors
             error = (
                 call.excinfo.value if call.excinfo else pytest.fail.Exception(str(report.longrepr))
             )

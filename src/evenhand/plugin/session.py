@@ -12,7 +12,8 @@ import pytest
 from evenhand.config.file import read_config
 from evenhand.config.options import DEFAULT_CONFIG, given_options
 from evenhand.config.settings import settle
-from evenhand.data.errors import InputError, safe_message
+from evenhand.data.errors import InputError, in_full, safe_message
+from evenhand.data.stray_errors import censor
 from evenhand.engine import outputs
 from evenhand.engine.plan import Plan
 from evenhand.engine.run import OwnFailure, Run
@@ -24,7 +25,7 @@ from evenhand.results import Contract
 
 from .folders import UPGRADE, has_outdated_audits
 from .marks import Failed, printable
-from .state import CRASHES, DEMO_BY_DEFAULT, SHARED, TAKEN
+from .state import CENSORED, CRASHES, DEMO_BY_DEFAULT, SHARED, TAKEN
 from .targets import OfCase, OfRun, case_of, pieces
 
 NAME = "evenhand-session"
@@ -62,6 +63,11 @@ class AuditSession:
             options.setdefault("audit_config", str(beside))
         return options
 
+    @property
+    def shows_errors(self) -> bool:
+        """Whether the terminal may quote an answer. The report never does."""
+        return bool(self.options.get("show_errors"))
+
     @cached_property
     def has_data(self) -> bool:
         """False only for a project that has not set its audits up, and did not ask for them."""
@@ -83,7 +89,7 @@ class AuditSession:
         except InputError as error:
             return error
         except Exception as error:
-            message = safe_message(error)
+            message = in_full(error) if self.shows_errors else safe_message(error)
         self.clear_last_verdict()
         pytest.exit(message, Code.INTERNAL_ERROR)
 
@@ -99,9 +105,13 @@ class AuditSession:
     def running(self) -> Run:
         """The run, with the terminal at the start of a line if progress may be written."""
         reporter = self.config.pluginmanager.getplugin("terminalreporter")
-        if reporter and not self._begun and any(each.scorer for each in self.run.plan.scorers):
-            reporter.ensure_newline()
-            reporter.flush()
+        if not self._begun and any(each.scorer for each in self.run.plan.scorers):
+            if reporter:
+                reporter.ensure_newline()
+                reporter.flush()
+            if not self.shows_errors:
+                self.config.stash[CENSORED] = True
+                censor()
         self._begun = True
         return self.run
 
@@ -164,7 +174,7 @@ class AuditSession:
             name = getattr(test, "originalname", test.name).removeprefix("test_")
             case = next(filter(None, map(case_of, targets)), None)
             self.run.add_failure(test.nodeid, OwnFailure(name, message or "It failed.", case))
-        return message
+        return in_full(error) if self.shows_errors else message
 
     def _details(self, target: object) -> str | None:
         if not isinstance(target, OfCase | OfRun):

@@ -200,6 +200,8 @@ class Case(Model):
     level_names: list[str]
     tables: dict[str, GroupTable]
     design_effect: float
+    withheld: int = 0  # responses that are in none of its figures
+    unrated: dict[str, int] = Field(default_factory=dict)  # of groups with no human score at all
     true_shift: dict[str, TrueShift] = Field(default_factory=dict)
     reliability: HumanReliability | None = None
     ruled_out: Figure = None

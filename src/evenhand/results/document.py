@@ -23,6 +23,7 @@ class Rows(Model):
     read: int
     audited: int
     set_aside: dict[str, int]
+    unreported: dict[str, int] = Field(default_factory=dict)  # of those audited, by attribute
 
 
 class Contract(Model):
@@ -43,6 +44,7 @@ class Note(Model):
     message: str
     count: int
     rows: list[int]  # the first hundred
+    headline: bool = False  # whether it could put the verdict in doubt
 
 
 class ServedBy(Model):

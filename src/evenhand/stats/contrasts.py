@@ -2,53 +2,65 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import TESTED
+from evenhand.data.labels import NOT_REPORTED
 
 from .gaps import BATCH_CELLS, Gaps, gaps
 from .measures import Measures
+from .sample import Sample
 
 REST = "all other"
 
 
 @dataclass(frozen=True)
 class Contrasts:
-    """Every pair of testable groups and, with more than two, each group against the rest."""
+    """Every pair of testable groups and, with more than two, each group against the rest.
+
+    Students with no reported group are a mix of the others, so they are compared only with all.
+    """
 
     names: list[tuple[str, str]]
     first: Bools  # comparison × group
     second: Bools
     students: Ints  # comparison × side
+    fewest: Ints  # the same, if all items have the same students as far as that is possible
+    against_the_rest: dict[str, tuple[int, int]]  # each group's comparison, and its side's sign
 
     @classmethod
-    def of(cls, names: tuple[str, ...], students: Ints, fewest: int = TESTED) -> "Contrasts":
-        """The comparisons among the groups that have at least `fewest` students."""
-        alone, tested = np.eye(len(names), dtype=bool), np.flatnonzero(students >= fewest)
+    def of(
+        cls, names: tuple[str, ...], students: Ints, least: int = TESTED, fewest: Ints | None = None
+    ) -> "Contrasts":
+        """The comparisons among the groups that have at least so many students."""
+        alone, reported = np.eye(len(names), dtype=bool), np.array(names) != NOT_REPORTED
+        tested = np.flatnonzero(reported & (students >= least)).tolist()
         rows = [(names[a], names[b], alone[a], alone[b]) for a, b in combinations(tested, 2)]
-        if len(tested) > 2:
-            rows += [(names[a], REST, alone[a], ~alone[a] & (students >= fewest)) for a in tested]
+        rest = {rows[0][0]: (0, 1), rows[0][1]: (0, -1)} if len(tested) == 2 else {}
+        unreported = np.flatnonzero(~reported & (students >= least)).tolist() if tested else []
+        for code in tested * (len(tested) > 2) + unreported:
+            rest[names[code]] = (len(rows), 1)
+            rows.append((names[code], REST, alone[code], reported & ~alone[code]))
         first, second = (
             np.array([row[side] for row in rows], bool).reshape(len(rows), len(names))
             for side in (2, 3)
         )
-        sizes = np.stack([first @ students, second @ students], 1)
-        return cls([row[:2] for row in rows], first, second, sizes)
+        sizes = (
+            np.stack([first @ each, second @ each], 1)
+            for each in (students, students if fewest is None else fewest)
+        )
+        return cls([row[:2] for row in rows], first, second, next(sizes), next(sizes), rest)
+
+    @classmethod
+    def among(cls, sample: Sample) -> "Contrasts":
+        """Those of a sample."""
+        return cls.of(sample.names, sample.students, TESTED, sample.fewest)
 
     def __len__(self) -> int:
         return len(self.names)
-
-    @cached_property
-    def against_the_rest(self) -> dict[str, tuple[int, int]]:
-        """For each tested group, its comparison with everyone else, and the sign of its side."""
-        if len(self) == 1:
-            return {self.names[0][0]: (0, 1), self.names[0][1]: (0, -1)}
-        alone = np.flatnonzero(self.second.sum(1) > 1).tolist()
-        return {self.names[at][0]: (at, 1) for at in alone}
 
     def compare(
         self, counts: Floats, effects: Floats, compare: Callable[[Floats, Floats, Floats], Gaps]

@@ -8,6 +8,7 @@ import numpy as np
 
 from evenhand.data.arrays import Bools, Floats, Ints, distinct, ratio, tabulate
 from evenhand.data.bounds import within
+from evenhand.data.labels import NOT_REPORTED
 from evenhand.data.responses import Responses
 
 from . import metrics
@@ -29,13 +30,15 @@ class Sample:
     student: Ints | None = None  # None when every response is from another student
     ratings: Floats | None = None  # two or more independent human ratings, response × rater
     among: Floats | None = None  # levels to lay the tables out on, if not just those that occur
+    identified: bool = True  # whether the data says which responses are one student's
 
     @classmethod
-    def of(cls, data: Responses, rows: Ints, by: str, placed: Floats, raw: Floats) -> "Sample":
+    def of(cls, data: Responses, rows: Ints, by: str, placed: Any, raw: Floats) -> "Sample":
         """These rows of the data, with a scorer's rounded and unrounded scores."""
         group = data.groups[by]
         columns = (group.codes, data.item.codes, data.human, placed, raw)
-        return cls(group.names, *columns, data.student, data.ratings).take(rows)
+        whole = cls(group.names, *columns, data.student, data.ratings, None, data.identified)
+        return whole.take(rows)
 
     def take(self, rows: Ints | Bools) -> "Sample":
         """The same sample with only these responses."""
@@ -43,7 +46,8 @@ class Sample:
         student = None if self.student is None else self.student[rows]
         ratings = None if self.ratings is None else self.ratings[rows]
         group, item, human, machine, raw = (column[rows] for column in columns)
-        return Sample(self.names, group, item, human, machine, raw, student, ratings)
+        scores = (human, machine, raw)
+        return Sample(self.names, group, item, *scores, student, ratings, None, self.identified)
 
     @cached_property
     def scored(self) -> "Sample":
@@ -62,6 +66,19 @@ class Sample:
         if self.student is None:
             return self.responses
         return np.bincount(self._clusters[0], minlength=len(self.names))
+
+    @cached_property
+    def fewest(self) -> Ints:
+        """The fewest that the data allows: without ids, all items may have the same students."""
+        if self.identified or not len(self.item) or self.item.min() == self.item.max():
+            return self.students
+        shape = (len(self.names), int(self.item.max()) + 1)
+        return np.asarray(tabulate((self.group, self.item), shape).max(1), int)
+
+    @cached_property
+    def reported(self) -> Bools:
+        """All groups but that of the students who have none."""
+        return np.asarray(np.array(self.names) != NOT_REPORTED)
 
     @cached_property
     def _clusters(self) -> tuple[Ints, Ints]:

@@ -28,7 +28,7 @@ class HeldOut:
         self.plan, self.data, self.scores = plan, plan.responses, scores
         self.pair, self.labels = plan.pair, self.data.groups[plan.by]
         self.splits = plan.splits(scorer)
-        units = (self._unit(item or "all", self.data.rows(item, plan.by)) for item in plan.items)
+        units = (self._unit(item or "all", self.data.rows(item)) for item in plan.items)
         self.items = [unit for unit in units if unit.sizes.min() >= SHOWN]
 
     def _unit(self, name: str, rows: Ints) -> Unit:

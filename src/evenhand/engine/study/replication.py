@@ -93,7 +93,7 @@ class Replication:
         for item in plan.items:
             for training in self.trainings:
                 scores = self.held.scores[training, 0]
-                sample = Sample.of(data, data.rows(item, plan.by), plan.by, scores, scores).scored
+                sample = Sample.of(data, data.rows(item), plan.by, scores, scores).scored
                 if not (shown := shown_groups(sample)):
                     continue
                 tests = {sample.names[group]: sample.tables[group] for group in shown}

@@ -24,7 +24,8 @@ class Audit:
 
     def __post_init__(self) -> None:
         for limit in fields(self):
-            check_limit(f"{limit.name} of {type(self).__name__}", getattr(self, limit.name))
+            name = f"{limit.name} of {type(self).__name__}"
+            check_limit(limit.metadata["key"], getattr(self, limit.name), name)
 
     def under(self, limits: Mapping[str, float]) -> Self:
         """This audit, with those of its limits that the config sets."""

@@ -12,17 +12,23 @@ from .. import wording
 from ..evidence import Evidence
 from ..rules import EPSILON
 from .base import CaseAudit, limit_named
+from .rates import rate_checks, regardless_of_score
 
 
 @dataclass(frozen=True)
 class Coverage(CaseAudit):
-    """Each group's share of responses that got no score, and everyone's. It is a plain count."""
+    """Each group's share of responses that got no score, and everyone's. It is a plain count.
+
+    Where the machine also scored responses that no human did, the `gap` between groups in how
+    often it gave no score is tested too.
+    """
 
     name = "coverage"
     limit: float = limit_named("coverage")
+    gap: float = limit_named("unscored_gap")
 
     def judge(self, evidence: Evidence, policy: str) -> Finding:
-        sample = evidence.sample
+        sample = evidence.rated
         missed, total, students = (
             np.append(each, each.sum())
             for each in (
@@ -46,4 +52,16 @@ class Coverage(CaseAudit):
             detectable=self.limit,
         )
         unscored = {name: int(n) for name, n in zip(sample.names, missed, strict=False) if n}
-        return Finding.of(self.name, policy, [check], unscored=unscored)
+        return Finding.of(self.name, policy, [check, *self._unrated(evidence)], unscored=unscored)
+
+    def _unrated(self, evidence: Evidence) -> list[Check]:
+        """What the responses with no human score show."""
+        checks = []
+        if evidence.scores_unrated:
+            rows = regardless_of_score(evidence.everyone)
+            limits = (self.gap, evidence.side_alpha)
+            checks = rate_checks(evidence, rows, ~np.isnan(rows.machine), "unscored_gap", *limits)
+        if evidence.never_rated:
+            message = wording.never_rated(evidence.never_rated, evidence.key.by)
+            checks.append(Check(measure="unrated", verdict="inconclusive", message=message))
+        return checks

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from evenhand.data.labels import NOT_REPORTED
 from evenhand.results import Finding
 from evenhand.results.cases import TrueShift
 from evenhand.stats.gaps import Gaps
@@ -142,7 +143,7 @@ class ScoreShift(GapAudit):
             return finding
         students = dict(zip(evidence.scored.names, evidence.scored.students, strict=True))
         name, *others = sorted(open_, key=lambda name: (-shifts[name].cost, students[name]))
-        others *= len(evidence.contrasts) > 1  # of two groups, each is the other's mirror image
+        others *= len(shifts.keys() - {NOT_REPORTED}) > 2  # of two, each mirrors the other
         reason = wording.not_cleared(evidence.key.by, name, others, shifts[name], self.ruled_out)
         return finding.overruled("inconclusive", reason)
 

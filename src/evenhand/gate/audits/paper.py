@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from .. import wording
 from ..evidence import Evidence
 from ..rules import POWER
 from ..verdicts import verdict_of
-from ..withholding import shown_groups
+from ..withholding import shown_groups, shown_pairs
 from .base import Audit, CaseAudit, limit_named
 
 
@@ -49,9 +48,9 @@ class PaperThreshold(CaseAudit):
         """`pairs` has the codes of every two groups that can be shown."""
 
     def judge(self, evidence: Evidence, policy: str) -> Finding:
-        if not (pairs := list(combinations(shown_groups(evidence.scored), 2))):
+        if not len(pairs := shown_pairs(evidence.scored)):
             return Finding.inconclusive(self.name, policy, wording.NO_TWO_GROUPS_OF_TEN)
-        return Finding.of(self.name, policy, [self.check(evidence.scored, np.array(pairs))])
+        return Finding.of(self.name, policy, [self.check(evidence.scored, pairs)])
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from scipy.special import ndtr
 
 from evenhand.data.arrays import Bools
 from evenhand.data.bounds import SHOWN
+from evenhand.data.labels import NOT_REPORTED
 from evenhand.results import Check, Finding, Verdict
 from evenhand.stats.changes import Change
 from evenhand.stats.gaps import Z95, critical
@@ -116,10 +117,13 @@ class ScoreShiftRegression(RegressionAudit):
         finding = super().judge(evidence, policy)
         if not isinstance(evidence.baseline, EarlierCase) or not (old := evidence.baseline.case):
             return finding
-        now = dict(zip(evidence.scored.names, evidence.scored.students, strict=True))
-        if gone := [name for name in old.groups if name not in old.untested and not now.get(name)]:
+        scored = evidence.rated.scored
+        now = dict(zip(scored.names, scored.fewest, strict=True))
+        before = [name for name in old.groups if name not in (*old.untested, NOT_REPORTED)]
+        if gone := [name for name in before if not now.get(name)]:
             return finding.overruled("fail", wording.groups_gone(gone))
-        if finding.verdict != "fail" and (few := [g for g in old.tables if now[g] < SHOWN]):
+        few = [name for name in before if name in old.tables and now[name] < SHOWN]
+        if finding.verdict != "fail" and few:
             return Finding.inconclusive(self.name, policy, wording.groups_too_few(few))
         return finding
 
