@@ -5,9 +5,10 @@ item and pooled. Responses that lie in the same sets form an atom. If some combi
 leaves under five students, their responses are withheld, and the search starts again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from itertools import islice
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from .bounds import SHOWN, TESTED
 from .responses import FROM_ALL, FROM_ITS_ITEM, Responses
 
 ZERO = 1e-7
+BRANCHES, LEAST_GAIN = 4, 0.02  # how many atoms are tried next, and the least that one must explain
 MOST_SETS = 600  # beyond which the items whose shown groups are commonest are taken together
 
 
@@ -84,10 +86,18 @@ class Rows:
         first = np.zeros(len(sizes), int)
         first[atom[listed]] = np.flatnonzero(listed)
         span = Span([np.where(sizes > 0, column[first], -1) for column in sets], small)
-        for atoms in span.combinations(sizes[small]):
-            own = np.isin(atom, np.flatnonzero(small)[atoms])
-            found |= own & (self.students(np.where(own, 0, -1))[0] < TESTED)
+        own = rows_by_code(atom + 1, len(sizes) + 1)
+        rows = [own[code + 1] for code in np.flatnonzero(small)]
+        for atoms in span.combinations(lambda atoms: self._few([rows[at] for at in atoms])):
+            found[np.concatenate([rows[at] for at in atoms])] = True
         return found
+
+    def _few(self, parts: Sequence[Ints]) -> bool:
+        """Whether these responses can be from under five students."""
+        rows = np.concatenate(parts)
+        if self.student is None:
+            return bool(np.bincount(self.item[rows]).max() < TESTED)
+        return len({*self.student[rows].tolist()}) < TESTED
 
 
 class Span:
@@ -116,26 +126,34 @@ class Span:
         left[atom] += 1
         return np.asarray(left)
 
-    def combinations(self, sizes: Ints) -> list[list[int]]:
-        """Sets of up to four atoms on which some combination lies, by matching pursuit.
+    def combinations(self, few: Callable[[list[int]], bool]) -> list[list[int]]:
+        """Sets of up to four atoms, and of few students, on which some combination lies.
 
-        In any such set, some atom has at least a quarter of its square length inside the span.
+        In any such set, some atom has at least a quarter of its squared length inside the span.
+        From there, the search adds whichever atoms account for most of what is outside it.
         """
-        found = []
-        for start in np.flatnonzero(self.outside <= 1 - 1 / (TESTED - 1) + ZERO).tolist():
-            atoms, left, outside = [start], self._residual(start), self.outside
-            taken: list[Floats] = []
-            while left[start] > ZERO and len(atoms) < TESTED - 1:
-                free = (outside > ZERO) & ~np.isin(np.arange(len(left)), atoms)
-                gain = np.where(free, left**2 / np.maximum(outside, ZERO), 0)
-                best = int((gain - 1e-9 * sizes).argmax())
-                if gain[best] < ZERO:
-                    break
-                step = self._residual(best) - sum(each * each[best] for each in taken)
-                taken.append(step := step / np.sqrt(outside[best]))
-                atoms, left, outside = [*atoms, best], left - step * step[start], outside - step**2
-            found += [atoms] * bool(left[start] <= ZERO)
-        return found
+        residual = cache(self._residual)
+
+        def search(
+            atoms: list[int], left: Floats, outside: Floats, taken: list[Floats]
+        ) -> list[int]:
+            if left[atoms[0]] <= ZERO:
+                return atoms
+            gain = np.where(outside > ZERO, left**2 / np.maximum(outside, ZERO), 0)
+            gain[atoms] = 0
+            is_last = len(atoms) == TESTED - 2
+            likely = np.flatnonzero(gain >= left[atoms[0]] * (1 - ZERO if is_last else LEAST_GAIN))
+            likely = likely[np.argsort(-gain[likely].round(9), kind="stable")]
+            for atom in islice((at for at in likely.tolist() if few([*atoms, at])), BRANCHES):
+                step = residual(atom) - sum(each * each[atom] for each in taken)
+                step = step / np.sqrt(outside[atom])
+                rest = left - step * step[atoms[0]], outside - step**2, [*taken, step]
+                if is_last or (found := search([*atoms, atom], *rest)):
+                    return [*atoms, atom] if is_last else found
+            return []
+
+        starts = np.flatnonzero(self.outside <= 1 - 1 / (TESTED - 1) + ZERO).tolist()
+        return [*filter(None, (search([at], residual(at), self.outside, []) for at in starts))]
 
 
 def _in_items(rows: Rows, level: Ints) -> list[Ints]:
