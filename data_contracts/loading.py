@@ -63,6 +63,12 @@ def _table(roles: Roles, frames: Frames) -> Table:
 
 def load(roles: Roles, frames: Frames) -> Loaded:
     """Read the data and check it."""
+    loaded = _checked(roles, frames)
+    pa.default_memory_pool().release_unused()  # or Arrow keeps what the cells' text took
+    return loaded
+
+
+def _checked(roles: Roles, frames: Frames) -> Loaded:
     settings = roles.settings
     own = [expectation for path in settings.suite for expectation in read_suite(path)]
     table = _table(roles, frames)

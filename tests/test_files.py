@@ -74,6 +74,7 @@ def retyped(**columns):
         pytest.param(CSV.replace("item\n", "item,note,more\n", 1), id="short rows"),
         pytest.param(CSV.replace("\n", ",\n").replace(",\n", "\n", 1), id="trailing commas"),
         pytest.param(CSV.replace("\n", "\nScore?,Engine?,You are?,Id,Task\n", 1), id="questions"),
+        pytest.param(CSV.replace("gelatin", "gelatin.", 1).replace("é", "é.", 1), id="full stops"),
         pytest.param(CLEAN.sample(frac=1, random_state=0).to_csv(index=False), id="shuffled"),
     ],
 )

@@ -212,3 +212,11 @@ def test_an_attribute_that_went_unjudged_is_named(project):
     assert outcome.code == 5
     for words in ("Nothing could be judged by ELL", "If a blank is another", "taken for one item"):
         assert words in outcome.output
+
+
+def test_of_many_groups_the_smallest_is_still_compared_with_the_rest(project):
+    frame = scored(males=1500, females=1500).assign(school=lambda f: f.index % 29 + 10)
+    frame.loc[:29, ["school", "machine"]] = 99, 0
+    outcome = project.audit(frame, "--by=school")
+    assert (outcome.code, outcome.only["worst_off"]) == (1, "99")
+    assert outcome.only["explanation"]["groups"] == ["99", "all other"]

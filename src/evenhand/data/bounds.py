@@ -11,11 +11,12 @@ MOST = {
     "groups": 100,
     "score levels": 250,
     "table cells (items × groups × levels²)": 50_000_000,
-    "compared cells (items × pairs of groups × levels²)": 200_000_000,
+    "compared cells (items × comparisons × levels²)": 200_000_000,
 }
 
 TESTED = 5  # a group of this many students is tested, and can fail a case
 SHOWN = 10  # no output gives scores for a smaller group
+PAIRED = 12  # of more groups than this, the smaller are compared only with all the others
 JUDGED = 20  # a case passes only with two groups of this many
 MUST_CLEAR = 200  # a case passes only if a large bias against each such group is ruled out
 

@@ -18,6 +18,7 @@ GENDERS = {
     **dict.fromkeys(["f", "female", "females", "woman", "women", "girl", "girls"], "female"),
     **dict.fromkeys(["nb", "nonbinary", "non-binary", "non binary"], "nonbinary"),
 }
+MAIN_GENDERS = ("male", "female")
 EMPTY = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "."])
 UNREPORTED = EMPTY | {
     *("-", "--", "–", "?", "unknown", "missing", "unspecified", "undisclosed", "unreported"),
@@ -156,6 +157,13 @@ def unprintable(labels: Labels, known: Iterable[str], copies: int = 1) -> Bools:
     return np.array([*map(is_rare, labels.names, sizes.tolist())], bool)
 
 
+def _undotted(names: Sequence[str]) -> list[str]:
+    """Tidy, and without a full stop that the same label lacks in other rows."""
+    tidied = [tidy(name) for name in names]
+    known = {name.casefold() for name in tidied}
+    return [n[:-1] if n[-1:] == "." and n[:-1].casefold() in known else n for n in tidied]
+
+
 def _genders(labels: list[str], column: str) -> list[str]:
     """One name for each gender, in a column that has genders."""
     keys = [label.casefold().rstrip(".") for label in labels]
@@ -176,9 +184,9 @@ def groups(raw: Labels, column: str, given: Mapping[str, str] | None = None) -> 
     if mapping:
         refuse_misspelt_values(mapping, raw, f"[groups.{column}]")
     for name in {*map(fold, mapping.values())} - GENDERS.keys():
-        for near in difflib.get_close_matches(name, ["male", "female"], 1, 0.8):
+        for near in difflib.get_close_matches(name, MAIN_GENDERS, 1, 0.8):
             raise InputError(f"[groups.{column}] names the group {name!r}. Did you mean {near!r}?")
-    labels = _genders([mapping.get(fold(name), tidy(name)) for name in raw.names], column)
+    labels = _genders([mapping.get(fold(n), n) for n in _undotted(raw.names)], column)
     kept = {name.casefold() for name in mapping.values() if name} - {NOT_REPORTED}
     return raw.renamed([None if name.casefold() in UNREPORTED - kept else name for name in labels])
 
@@ -192,13 +200,13 @@ def without_rare(labels: Labels, rare: Bools) -> Labels:
 def items(raw: Labels, column: str) -> Labels:
     """One item for all spellings of a name."""
     _refuse_free_text(raw, "items", column)
-    return raw.renamed([tidy(name) or None for name in raw.names])
+    return raw.renamed([name or None for name in _undotted(raw.names)])
 
 
 def main_pair(names: Sequence[str], sizes: Ints) -> tuple[int, int] | None:
     """Male and female if both can be shown, else the two largest groups, in sorted order."""
     large = [int(g) for g in np.argsort(-sizes, kind="stable") if sizes[g] >= SHOWN]
     large = [g for g in large if names[g] != NOT_REPORTED]
-    genders = [g for g in large if names[g] in ("male", "female")]
+    genders = [g for g in large if names[g] in MAIN_GENDERS]
     chosen = sorted(genders if len(genders) == 2 else large[:2])
     return (chosen[0], chosen[1]) if len(chosen) == 2 else None

@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from evenhand.data.arrays import Bools, Floats, Ints
-from evenhand.data.bounds import TESTED
-from evenhand.data.labels import NOT_REPORTED
+from evenhand.data.bounds import PAIRED, TESTED
+from evenhand.data.labels import MAIN_GENDERS, NOT_REPORTED
 
 from .gaps import BATCH_CELLS, Gaps, gaps
 from .measures import Measures
@@ -19,7 +19,7 @@ REST = "all other"
 
 @dataclass(frozen=True)
 class Contrasts:
-    """Every pair of testable groups and, with more than two, each group against the rest.
+    """Every pair of the larger groups and, with more than two, each group against the rest.
 
     Students with no reported group are a mix of the others, so they are compared only with all.
     """
@@ -38,7 +38,9 @@ class Contrasts:
         """The comparisons among the groups that have at least so many students."""
         alone, reported = np.eye(len(names), dtype=bool), np.array(names) != NOT_REPORTED
         tested = np.flatnonzero(reported & (students >= least)).tolist()
-        rows = [(names[a], names[b], alone[a], alone[b]) for a, b in combinations(tested, 2)]
+        first_in_line = sorted(tested, key=lambda g: (names[g] not in MAIN_GENDERS, -students[g]))
+        pairs = combinations(sorted(first_in_line[:PAIRED]), 2)
+        rows = [(names[a], names[b], alone[a], alone[b]) for a, b in pairs]
         rest = {rows[0][0]: (0, 1), rows[0][1]: (0, -1)} if len(tested) == 2 else {}
         unreported = np.flatnonzero(~reported & (students >= least)).tolist() if tested else []
         for code in tested * (len(tested) > 2) + unreported:
