@@ -22,6 +22,7 @@ LOOKS_LIKE = {
     "student": f"(student|candidate|examinee|pupil|learner|testtaker|participant){SUFFIX}",
     "id": "(response|essay|answer|text)id",
     "human2": "(rater|rating|reader|examiner|human|score|sc|h)2(score)?|second(rating|score)",
+    "trait": "trait|dimension|criterion",
     "split": "partition|traintest",
 }
 FEWEST_REPEATS = 10

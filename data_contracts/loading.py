@@ -18,7 +18,7 @@ from .clauses import check
 from .joining import join
 from .reading import Reading
 from .roles import Roles
-from .table import Table, from_frame, lengthen, stack
+from .table import Table, from_frame, lengthen, stack, with_traits
 from .user_suites import check_own, read_suite
 
 
@@ -83,6 +83,7 @@ def _checked(roles: Roles, frames: Frames) -> Loaded:
     if len(table) and not missing:
         notes += hints.about_the_table(table, roles)
         table = lengthen(table, roles) if roles.item_columns else table
+        table = with_traits(table, roles) if "trait" in settings.column else table
         reading = Reading(table, roles)
         clauses += file_contracts.contents(reading)
         responses = reading.responses()

@@ -30,7 +30,8 @@ class Reading:
         self.unnamed: dict[str, Bools] = {}  # by column: the rows whose label is not printed
         self.named_item = self._items()  # -1 where the cell is blank
         self.item = Labels(np.maximum(self.named_item.codes, 0), self.named_item.names or ("",))
-        labels.refuse_misspelt(settings.items, self.item.names, "item in the config")
+        names = [*dict.fromkeys(n for item in self.item.names for n in settings.names_of(item))]
+        labels.refuse_misspelt(settings.items, names, "item in the config")
         labels.refuse_misspelt(settings.groups, roles.attributes, "column in [groups]")
 
         self.kept: Bools = np.ones(size, bool)
@@ -74,6 +75,7 @@ class Reading:
             return Labels(np.zeros(len(self.table), np.int32), ("",))
         found, settings = labels.items(as_labels(column), self.roles["item"]), self.settings
         known = [*settings.item, *settings.items, *self.roles.item_columns]
+        known += [n for n in found.names if any(find(p, known) for p in settings.names_of(n)[:1])]
         names = list(found.names)
         for at in np.flatnonzero(self._rare(self.roles["item"], found, known, 1)).tolist():
             names[at] = f"item of row {self.table.origin.name(int((found.codes == at).argmax()))}"
@@ -155,6 +157,7 @@ class Reading:
             text=text,
             test=test,
             columns=columns,
+            context={n: as_labels(self.table.columns[n], ordered=True) for n in roles.context},
             identified=any(self.column(role) is not None for role in ("id", "student")),
         )
         # Such a row is only an id with a machine score, and says nothing of any group.

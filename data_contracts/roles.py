@@ -1,5 +1,6 @@
 """Which column plays which part."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ from evenhand.data.errors import InputError
 from evenhand.data.labels import find, fold, slug
 
 ITEM = "{item}"
+SENSITIVE = re.compile(r"(^|_)(gender|sex|race|ethnic)")
 MOST_RATERS = 20
 
 
@@ -19,6 +21,7 @@ class Roles:
     settings: Settings
     machine: Sequence[str]  # the columns of machine scores
     reads_text: bool  # whether any scorer needs the answers
+    context: Sequence[str] = ()  # the columns that a scorer is shown
     extra: Sequence[str] = ()  # further columns to read, if they are there
 
     def __post_init__(self) -> None:
@@ -37,6 +40,12 @@ class Roles:
                 raise InputError(
                     f"Column {name!r} is the {role} column: free text or ids, no labels."
                 )
+        hidden = {*map(slug, (*self.attributes, *self.settings.groups, *self.scores))}
+        for name in self.context:
+            if slug(name) in hidden or SENSITIVE.search(slug(name)):
+                raise InputError(f"No scorer is shown {name!r}, which holds groups or scores.")
+        if self.item_columns and "trait" in self.settings.column:
+            raise InputError("With --item-columns, those columns are the traits. Leave trait out.")
         if self.item_columns and (fixed := [name for name in self.machine if ITEM not in name]):
             raise InputError(
                 f"With --item-columns, one column {fixed[0]!r} cannot score every item. Name a "
@@ -85,6 +94,7 @@ class Roles:
         settings = self.settings
         named = [name for role, name in settings.column.items() if role not in ("machine", "human")]
         names = [self["human"], *self.machine, *self.attributes, *named, *settings.explain]
+        names += self.context
         names += [*settings.keep, *([settings.routing.column] if settings.routing else [])]
         names += [self["text"]] * self.reads_text
         return list(dict.fromkeys(name for each in names for name in self.spelled(each)))

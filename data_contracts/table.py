@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evenhand.config.settings import TRAIT_OF
 from evenhand.data.arrays import Bools, Ints
 from evenhand.data.bounds import within
 from evenhand.data.errors import InputError
@@ -21,7 +22,6 @@ from .folders import Source, sources
 from .formats import Request, Sheet, read, read_frame
 from .roles import Roles
 
-TRAIT_OF = " / "  # between an item's prompt and its trait
 SPLIT_WORD = re.compile(r"(?:^|[\W_]+)(train(?:ing)?|dev|valid(?:ation)?|test)(?=$|[\W_])", re.I)
 
 
@@ -124,6 +124,23 @@ def stack(paths: Sequence[Path], roles: Roles) -> Table:
     return Table(columns, origin, header, texts, footer=sum(sheet.footer for sheet in sheets))
 
 
+def _of_prompts(prompts: Any, traits: Any) -> Any:
+    """Each trait of each prompt is an item. A row that lacks either has none."""
+    if prompts is None:
+        return traits
+    prompts, traits = map(pc.utf8_trim_whitespace, (prompts, traits))
+    names = pc.binary_join_element_wise(
+        prompts, pc.replace_substring(traits, TRAIT_OF, "/"), TRAIT_OF
+    )
+    return pc.if_else(pc.or_(pc.equal(prompts, ""), pc.equal(traits, "")), "", names)
+
+
+def with_traits(table: Table, roles: Roles) -> Table:
+    """For a long table with a column of traits."""
+    items = _of_prompts(table.columns.get(roles["item"]), table.columns[roles["trait"]])
+    return replace(table, columns=table.columns | {roles["item"]: items})
+
+
 def lengthen(table: Table, roles: Roles) -> Table:
     """Make a row for each response and item column. A row's student is the same in all of them."""
     items, size = roles.item_columns, len(table)
@@ -140,12 +157,9 @@ def lengthen(table: Table, roles: Roles) -> Table:
     for name in roles.per_item:
         if all(each in table.columns for each in roles.spelled(name)):
             columns[name] = stacked(roles.spelled(name))
-    names = repeat(items, np.repeat(np.arange(len(items)), size))
-    if "item" in roles.settings.column:  # each prompt's traits; with no prompt, there is no item
-        prompts = pc.utf8_trim_whitespace(columns[roles["item"]])
-        crossed = pc.binary_join_element_wise(prompts, names, TRAIT_OF)
-        names = pc.if_else(pc.equal(prompts, ""), "", crossed)
-    columns[roles["item"]] = names
+    traits = repeat(items, np.repeat(np.arange(len(items)), size))
+    prompts = columns[roles["item"]] if "item" in roles.settings.column else None
+    columns[roles["item"]] = _of_prompts(prompts, traits)
     if not {roles["id"], roles["student"]} & columns.keys():
         rows = pa.array(np.tile(np.arange(size), len(items))).cast(pa.string())
         columns[roles["student"]] = pa.chunked_array([rows])

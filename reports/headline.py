@@ -8,6 +8,7 @@ from itertools import zip_longest
 from evenhand.data.labels import NOT_REPORTED
 from evenhand.data.text import count, listing
 from evenhand.results import Case, Document
+from evenhand.results.document import AuditedScorer
 
 from .sensitivity import reliability, standing, would_catch
 
@@ -46,6 +47,22 @@ def spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
+def had_an_outage(scorer: AuditedScorer) -> bool:
+    """Whether most of what a hosted scorer left unscored was its service's doing."""
+    replies = scorer.replies or {}
+    return 2 * scorer.unanswered > sum(replies.values()) - replies.get("scored", 0)
+
+
+def traffic(scorer: AuditedScorer) -> Iterator[str]:
+    """What a hosted scorer cost, and why any response went unscored."""
+    if scorer.input_tokens:
+        tokens = f"{scorer.input_tokens:,} input and {scorer.output_tokens:,} output tokens"
+        yield f"{scorer.name} used {tokens}, in {count(scorer.requests, 'request')}."
+    if why := [f"{n:,} {name}" for name, n in (scorer.replies or {}).items() if name != "scored"]:
+        again = " Run it again to ask for only those that got no reply." * bool(scorer.unanswered)
+        yield f"Requests to {scorer.name} that gave no score: {', '.join(why)}.{again}"
+
+
 @dataclass(frozen=True)
 class Headline:
     """The same few lines head the terminal summary, the Markdown and the page."""
@@ -72,8 +89,11 @@ class Headline:
         report = self.report
         if not all(contract.passed for contract in report.contracts):
             return "FAIL: the scorer could not be audited, as the data has a fault"
-        if report.verdict == "fail" and not report.cases:
+        audits = [a for c in self.gated for a in c.audits if a.verdict == "fail" and not a.waiver]
+        if report.verdict == "fail" and (not report.cases or (report.errors and not audits)):
             return "FAIL: the scorer could not be audited"
+        if {a.name for a in audits} == {"coverage"} and any(map(had_an_outage, report.scorers)):
+            return "FAIL: the service left requests unanswered, so the scorer could not be audited"
         if report.verdict == "pass" and report.partial:
             return "PASS: for the audits that were selected"
         if report.verdict == "pass" and "waived" in (c.outcome for c in self.gated):
@@ -181,6 +201,7 @@ class Headline:
                 notes.append(
                     f"{scorer.name} was audited as given: the verdict is about that very scorer."
                 )
+            notes += traffic(scorer)
             if scorer.reused:
                 notes.append(
                     f"{scorer.name} reused {scorer.reused:,} stored replies, after "
@@ -191,6 +212,11 @@ class Headline:
                 where = f"by {case.by}" + f" under {case.scorer}" * (len(report.scorers) > 1)
                 notes += standing(case, where)
                 notes += [f"{label(case)}: {a.message}" for a in case.audits if a.improved]
+                notes += [
+                    f"The counterfactual audit left alone whom the items are about: {listing(who)}."
+                    for audit in case.audits
+                    if (who := audit.left_alone)
+                ]
                 if len(case.groups.keys() - {NOT_REPORTED}) == 1:
                     notes.append(
                         f'{case.by} has one group. If a blank is another, map "" in [groups].'

@@ -10,7 +10,8 @@ from typing import Any
 from evenhand.data.digest import digest
 from evenhand.data.errors import InputError, ScorerError
 
-FILES = ("*.json", "*.safetensors", "*.txt", "*.model")
+FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*.codes", "*.spm")
+USE_PYTHON = "To audit it as it runs in production, wrap that code in a python: scorer."
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,27 @@ class Checkpoint:
                 f"{model} has no .safetensors weights, and evenhand unpickles nothing. "
                 "Load it in transformers and call save_pretrained to convert it."
             )
-        if (folder / "adapter_config.json").exists():  # its base model could change unseen
-            raise InputError(f"{model} is an adapter. Merge it into its base model, and save that.")
         hashes = []
         for path in files:
             with path.open("rb") as file:
                 hashes.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
+        if base := cls(model, "").base:  # which could otherwise change unseen
+            hashes.append(("base", base.sha256))
         return cls(model, digest(hashes))
+
+    @cached_property
+    def base(self) -> "Checkpoint | None":
+        """The model that this one is an adapter of, if it is one."""
+        if not (adapter := self.read("adapter_config.json")):
+            return None
+        name = adapter.get("base_model_name_or_path")
+        if adapter.get("peft_type") != "LORA" or not name or adapter.get("revision"):
+            raise InputError(
+                f"{self.model} is not a LoRA adapter of a named model's main branch. {USE_PYTHON}"
+            )
+        if (_folder(name) / "adapter_config.json").exists():
+            raise InputError(f"{self.model} is an adapter of an adapter. {USE_PYTHON}")
+        return Checkpoint.find(name)
 
     @cached_property
     def local(self) -> str:

@@ -1,4 +1,4 @@
-"""`python:` and `sklearn:`: the user's own code."""
+"""Running the user's own code, and `sklearn:`."""
 
 import numbers
 import pkgutil
@@ -69,15 +69,20 @@ def guarded(name: str) -> Iterator[None]:
     raise failure  # out here, so that it does not keep the first one alive
 
 
-def as_scores(returned: Any, expected: int, scale: Scale, name: str) -> Floats:
-    """Numbers, or the levels' names. None and NaN are responses that got no score."""
+def flat(returned: Any, expected: int, name: str) -> Any:
+    """One cell for each answer."""
     cells = np.array(list(returned) if isinstance(returned, Iterator) else returned, dtype=object)
     if cells.shape not in ((expected,), (expected, 1)):
         got = f"{len(cells):,} scores" if cells.ndim == 1 else "no flat list of scores"
         raise ScorerError(f"The scorer {name} returned {got} for {expected:,} answers.")
+    return cells.ravel()
+
+
+def as_scores(returned: Any, expected: int, scale: Scale, name: str) -> Floats:
+    """Numbers, or the levels' names. None and NaN are responses that got no score."""
     scores = [
         float(cell) if isinstance(cell, numbers.Real | np.bool_) else scale.read(str(cell))
-        for cell in (np.nan if cell is None else cell for cell in cells.ravel())
+        for cell in (np.nan if cell is None else cell for cell in flat(returned, expected, name))
     ]
     if wrong := scores.count(None):
         raise ScorerError(
@@ -85,29 +90,6 @@ def as_scores(returned: Any, expected: int, scale: Scale, name: str) -> Floats:
             f"{wrong:,} of {expected:,} answers. Return numbers, or None for no score."
         )
     return np.array(scores, float)
-
-
-@dataclass(frozen=True)
-class Given:
-    """A function from texts to scores, or a fitted object's `predict`. It is never retrained."""
-
-    name: str
-    given: Any
-
-    def __post_init__(self) -> None:
-        if isinstance(self.given, type) or not callable(getattr(self.given, "predict", self.given)):
-            raise InputError(f"{self.name} is neither a function nor an object with `predict`.")
-
-    def score(self, task: Task) -> Scores:
-        predict = getattr(self.given, "predict", self.given)
-        with guarded(self.name):
-            # Edited copies go in a call of their own, so that they cannot affect a real score.
-            parts = [
-                as_scores(predict(task.corpus[batch]), len(batch), task.scale, self.name)
-                for batch in task.batches
-                if len(batch)
-            ]
-        return Scores(np.concatenate(parts))
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,17 @@
 """The keys of a `[scorers.NAME]` table, for each kind of scorer."""
 
+import re
+from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from evenhand.config.settings import Section
+from evenhand.config.settings import Device, Section, Several
+
+
+def keyword(column: str) -> str:
+    """What a function or a template calls a column."""
+    return re.sub(r"\W+", "_", column.strip())
 
 
 class Common(Section):
@@ -20,6 +27,13 @@ class Loaded(Common):
     min_responses_per_second: PositiveFloat | None = None
 
 
+class Function(Loaded):
+    """For `python:`."""
+
+    columns: Several[str] = Field(default_factory=list)
+    trait: str | None = None
+
+
 class Trained(Common):
     """For a scorer that evenhand trains."""
 
@@ -28,9 +42,15 @@ class Trained(Common):
 
 
 class Linear(Trained):
-    """For `ngram` and `embed`."""
+    """For `ngram`."""
 
     penalty: PositiveFloat = 0.7
+
+
+class Embedding(Linear):
+    """For `embed`."""
+
+    device: Device | None = None
 
 
 class Tuning(Trained):
@@ -46,6 +66,7 @@ class Tuning(Trained):
     fast: bool = False
     frozen_layers: NonNegativeInt | None = None
     clean: bool = False
+    device: Device | None = None
 
 
 class Pretrained(Loaded):
@@ -53,6 +74,10 @@ class Pretrained(Loaded):
 
     labels: dict[str, str] = Field(default_factory=dict)
     max_length: PositiveInt | None = None
+    output: Literal["label", "points", "sigmoid"] | None = None
+    traits: list[str] = Field(default_factory=list)
+    trait: str | None = None
+    device: Device | None = None
 
 
 class Hosted(Loaded):
@@ -71,3 +96,12 @@ class Hosted(Loaded):
     max_completion_tokens: PositiveInt = 2000
     temperature: NonNegativeFloat | None = None
     reasoning_effort: str | None = None
+    api_key_header: str | None = None
+    prompt: Path | None = None
+    system_prompt: Path | None = None
+    reply_schema: Path | None = None
+    pattern: str | None = None
+    score_key: str | None = None
+    columns: Several[str] = Field(default_factory=list)
+    omit: Several[str] = Field(default_factory=list)
+    extra: dict[str, JsonValue] = Field(default_factory=dict)

@@ -1,20 +1,16 @@
 """`bert`, `gpt`, `embed` and `hf:`, as far as they can go without loading torch."""
 
 import json
-import re
 import secrets
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from evenhand.data.arrays import Bools, Floats
 from evenhand.data.digest import digest
-from evenhand.data.errors import ScorerError
-from evenhand.data.scale import Scale
 from evenhand.data.splits import LONG_ANSWER
 
 from .checkpoints import Checkpoint
@@ -71,11 +67,12 @@ class Embedder:
     """The frozen encoder of `embed`."""
 
     checkpoint: Checkpoint
+    device: str | None = None
 
     def __call__(self, corpus: Corpus) -> tuple[Floats, Bools]:
         from .neural import loaded
 
-        return loaded.layer_means(self.checkpoint.local, corpus)
+        return loaded.layer_means(self.checkpoint.local, corpus, self.device)
 
 
 @dataclass(frozen=True)
@@ -86,11 +83,9 @@ class Shipped:
     options: Pretrained
 
     def score(self, task: Task) -> Scores:
-        config = self.checkpoint.read("config.json")
-        levels = label_scores(config, self.options.labels, task.scale)
-        from .neural import loaded
+        from .neural import shipped
 
-        return loaded.classify(self.checkpoint, self.options.max_length, levels, task)
+        return shipped.score(self.checkpoint, self.options, task)
 
     def has_seen(self, texts: Sequence[str], ids: Sequence[str]) -> Bools:
         """Which responses `evenhand train` trained this model on."""
@@ -100,24 +95,3 @@ class Shipped:
         seen = set(record["trained_on"])
         with_ids, without = (_marks(record["salt"], texts, i) for i in (ids, [""] * len(ids)))
         return np.array([a in seen or b in seen for a, b in zip(with_ids, without, strict=True)])
-
-
-def label_scores(
-    config: Mapping[str, Any], given: Mapping[str, str], scale: Scale
-) -> Floats | None:
-    """The score that each of a model's outputs stands for; None for a regression."""
-    known = config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
-    labels = [str(known[key]) for key in sorted(known, key=int)]
-    if len(labels) == 1:
-        return None
-    unnamed = all(re.fullmatch(r"LABEL_\d+", label) for label in labels)
-    if unnamed and not given and not scale.labels and scale.levels == tuple(range(len(labels))):
-        return np.array([float(label.removeprefix("LABEL_")) for label in labels])
-    scores = np.array([scale.read(given.get(label, label)) for label in labels], float)
-    if np.isnan(scores).any():
-        raise ScorerError(
-            f"It is ambiguous which scores the model's labels ({', '.join(labels)}) stand for, on "
-            f"the scale {', '.join(scale.names)}. Map each in the scorer's table of the config: "
-            f'labels = {{ "{labels[0]}" = "{scale.names[0]}", ... }}'
-        )
-    return scores

@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.digest import digest
+from evenhand.data.labels import find
 from evenhand.data.scale import Scale
 from evenhand.results.document import Traffic
 
@@ -20,11 +21,12 @@ class Corpus:
 
     texts: tuple[str, ...]
     answers: int  # the first so many are students'; the rest are edited copies, never trained on
+    cells: tuple[tuple[Any, ...], ...] = ()  # each text's, in the columns that the scorer is given
 
     @cached_property
     def digest(self) -> str:
         """Identifies the texts without revealing them."""
-        return digest(self.answers, *self.texts)
+        return digest(self.answers, *self.texts, *self.cells)
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -34,6 +36,36 @@ class Corpus:
 
     def __getitem__(self, rows: Ints) -> list[str]:
         return [self.texts[row] for row in rows]
+
+    def shown(self, row: int) -> tuple[Any, ...]:
+        """One text, and its cells."""
+        return self.texts[row], *(self.cells[row] if self.cells else ())
+
+
+class Trait(NamedTuple):
+    """One of the things that an answer is scored on."""
+
+    name: str
+    rubric: str
+    scale: Scale
+
+
+class Context(NamedTuple):
+    """What a task's answers are answers to."""
+
+    item: str | None = None  # without its trait
+    trait: str | None = None
+    question: str = ""
+    rubric: str = ""
+    traits: tuple[Trait, ...] = ()  # all of that item's
+    names: tuple[str, ...] = ()  # by which a scorer may know the output that is due
+    in_order: bool = False  # whether the traits are in the order of --item-columns
+
+    def pick(self, outputs: Sequence[str], chosen: str | None = None) -> int | None:
+        """Which of these outputs is due. The config's choice holds where the data has no traits."""
+        names = (chosen,) if chosen and not self.trait else self.names
+        found = [each for name in names for each in find(name, outputs)]
+        return outputs.index(found[0]) if found else None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,6 +80,8 @@ class Task:
     train: Ints = field(default_factory=lambda: np.zeros(0, int))
     scores: Floats = field(default_factory=lambda: np.zeros(0))
     weights: Floats = field(default_factory=lambda: np.zeros(0))
+    context: Context = field(default_factory=Context)
+    memo: dict[object, Any] = field(default_factory=dict)  # shared, so that traits can share a call
 
     @property
     def rows(self) -> Ints:
@@ -58,7 +92,7 @@ class Task:
     def digest(self) -> str:
         """Everything here that can affect a score."""
         arrays = (self.train, self.scores, self.weights, *self.batches)
-        return digest(self.corpus.digest, self.scale, self.seed, *arrays)
+        return digest(self.corpus.digest, self.scale, self.seed, self.context.names, *arrays)
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,6 +133,7 @@ class Candidate:
     fingerprint: str | None = None  # of everything that affects its scores; None: never cached
     details: Mapping[str, Any] = field(default_factory=dict)  # for the report
     one_core: bool = False  # a task keeps one core busy, so tasks run side by side
+    columns: Sequence[str] = ()  # that it is shown beside each answer
     balanced: bool = False
     one_model: bool = False
     counterfactual: bool = False

@@ -13,19 +13,20 @@ from evenhand.data.errors import InputError
 from evenhand.data.labels import choose
 
 from . import checkpoints, custom, options, pretrained
+from .given import Given
 from .hosted import HostedModel
 from .protocol import Candidate
 
 KINDS: dict[str, type[options.Common]] = {
     "scores": options.Common,
     "ngram": options.Linear,
-    "embed": options.Linear,
+    "embed": options.Embedding,
     "bert": options.Tuning,
     "gpt": options.Tuning,
     "sklearn": options.Trained,
     "hf": options.Pretrained,
     "openai": options.Hosted,
-    "python": options.Loaded,
+    "python": options.Function,
 }
 DEFAULT_MODELS = {
     "bert": "google-bert/bert-base-uncased",
@@ -33,7 +34,7 @@ DEFAULT_MODELS = {
     "embed": "FacebookAI/roberta-base",
 }
 HOSTED_NAME = re.compile(r"(ft:|gpt-[3-9]|chatgpt|o[1-9]($|-)|davinci|babbage|claude|gemini)")
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "transformers", "tokenizers")
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "transformers", "tokenizers", "peft")
 
 
 def _read(name: str, settings: Settings) -> tuple[str, str, Any]:
@@ -47,6 +48,8 @@ def _read(name: str, settings: Settings) -> tuple[str, str, Any]:
     given = KINDS[kind].of(
         settings.scorers.get(kind, {}) | table, f"In [scorers.{name if table else kind}]"
     )
+    if "device" in type(given).model_fields and vars(given)["device"] is None:
+        given = given.model_copy(update={"device": settings.device})
     return kind, target or DEFAULT_MODELS.get(kind, ""), given
 
 
@@ -80,12 +83,13 @@ def candidate(name: str, settings: Settings, code: object = None) -> Candidate:
             pipeline = custom.Pipeline.of(name, code)
             found = Candidate(name, pipeline, learns="trained", one_core=True)
         case _:
-            found = Candidate(name, custom.Given(name, code))
+            found = Candidate(name, Given(name, code, given))
     shown = given.model_dump(mode="json", exclude={"spec", "base_url"})
     return replace(
         found,
         details={"spec": f"{kind}:{target}".rstrip(":"), **found.details, "settings": shown},
         counterfactual=given.counterfactual,
+        columns=shown.get("columns", ()),
         balanced=shown.get("balanced", False),
         one_model=shown.get("one_model", False),
         min_rate=shown.get("min_responses_per_second"),
@@ -99,7 +103,7 @@ def _ridge(name: str, model: str, given: options.Linear) -> Candidate:
         scorer = Ridge(given.penalty)
         return Candidate(name, scorer, None, "trained", _fingerprint(scorer))
     checkpoint = _checkpoint(name, model)
-    scorer = Ridge(given.penalty, pretrained.Embedder(checkpoint))
+    scorer = Ridge(given.penalty, pretrained.Embedder(checkpoint, vars(given)["device"]))
     return Candidate(name, scorer, None, "trained", _fingerprint(scorer), _about(checkpoint))
 
 
@@ -118,7 +122,9 @@ def _fine_tuned(name: str, kind: str, model: str, given: options.Tuning) -> Cand
 
 
 def _shipped(name: str, model: str, given: options.Pretrained) -> Candidate:
-    scorer = pretrained.Shipped(checkpoint := _checkpoint(name, model), given)
+    scorer = pretrained.Shipped(checkpoint := _checkpoint(name, model, adapters=True), given)
+    if checkpoint.base:
+        need("peft", "torch", f"The scorer {name}")
     about = _about(checkpoint)
     return Candidate(
         name, scorer, None, None, _fingerprint(scorer), about, has_seen=scorer.has_seen
@@ -129,14 +135,17 @@ def _hosted(name: str, model: str, given: options.Hosted, settings: Settings) ->
     need("openai", "openai", f"The scorer {name}")
     scorer = HostedModel(name, model, given, settings)
 
-    found = Candidate(name, scorer, service=scorer, repeats=given.repeats)
+    details = {"sha256": scorer.prompt.sha256} if scorer.prompt.sha256 else {}
+    found = Candidate(name, scorer, details=details, service=scorer, repeats=given.repeats)
     return replace(found, learns="few-shot") if given.examples else found
 
 
-def _checkpoint(name: str, model: str) -> checkpoints.Checkpoint:
+def _checkpoint(name: str, model: str, adapters: bool = False) -> checkpoints.Checkpoint:
     for module in ("torch", "transformers"):
         need(module, "torch", f"The scorer {name}")
-    return checkpoints.Checkpoint.find(model)
+    if (found := checkpoints.Checkpoint.find(model)).base and not adapters:
+        raise InputError(f"{model} is an adapter. Merge it into its base model, and save that.")
+    return found
 
 
 def _about(checkpoint: checkpoints.Checkpoint) -> dict[str, Any]:

@@ -52,6 +52,7 @@ def test_ngram_learns_real_essays_and_length_explains_much_of_its_gap(project, c
     assert case["explanation"]["gap"] < -0.03
     assert case["explanation"]["columns"][0]["share"] > 0.3
     assert audit_of(case, "counterfactual")["verdict"] == "pass"
+    assert "left_alone" not in audit_of(case, "counterfactual")
 
 
 def test_three_examiners_on_a_scale_of_labels(project, corpora):

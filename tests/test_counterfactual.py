@@ -1,13 +1,18 @@
 """Swapping gendered words, and the audit that rests on it."""
 
+import re
+
+import numpy as np
+import pandas as pd
 import pytest
 from harness import audit_of, scored
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.engine.swaps import FEMALE, MALE, WORD, Swapper
+import evenhand
+from evenhand.engine.swaps import FEMALE, MALE, WORD, Subjects, Swapper, Words
 
-SWAPPER = Swapper()
+SWAPPER = Swapper(WORDS := Words())
 PEOPLE = [
     "she said so",
     "Maria said so",
@@ -39,7 +44,7 @@ def test_swaps(text, gender, expected):
 
 
 @given(
-    st.lists(st.sampled_from([*sorted(SWAPPER.known), "heat", "the"]), min_size=1),
+    st.lists(st.sampled_from([*sorted(WORDS.genders), "heat", "the"]), min_size=1),
     st.sampled_from([FEMALE, MALE]),
 )
 def test_a_rewritten_answer_has_one_gender_and_is_always_an_edit(words, gender):
@@ -81,3 +86,76 @@ def test_users_can_add_words(project):
     assert counterfactual(project, *arguments)["verdict"] == "inconclusive"
     project.write("es.toml", 'pronouns = [["ella", "él"]]')
     assert counterfactual(project, *arguments, config='word_lists = "es.toml"')["verdict"] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("text", "female", "male"),
+    [
+        ("Paul trusts his coach", None, None),
+        ("He is sad, like my sister", "He is sad, like my daughter", "He is sad, like my son"),
+        ("Susan trusts her coach", "Karen trusts her coach", "Kevin trusts their coach"),
+        ("my dad says he is right", "my mum says she is right", "my dad says they is right"),
+    ],
+)
+def test_an_items_subjects_are_swapped_neither_out_nor_in(text, female, male):
+    swapper = Swapper(WORDS, Subjects(frozenset(["paul"]), frozenset([MALE])))
+    found = [swapper.rewrite(text, gender) for gender in (FEMALE, MALE)]
+    assert swapper.origin(text) is None if female is None else found == [female, male]
+
+
+STORIES = [
+    ("Paul", "he", "his", "Anna", "she"),
+    ("Maria", "she", "her", "Tom", "he"),
+    ("Kolab", "she", "her", "the teacher", "he"),  # a name that no list has
+    ("the boy", "he", "his", "the girl", "she"),
+]
+ASIDES = ["My sister said she agrees.", "My brother agrees.", "So said my mom.", "Jack knows."]
+
+
+def reading_item(seed):
+    """Synthetic answers about a story, and a scorer that rightly looks for its main character."""
+    rng = np.random.default_rng(seed)
+    who, they, their, other, wrong = STORIES[seed % len(STORIES)]
+    points = [f"{who} is scared.", f"Then {they} tries.", f"It helps to trust {their} coach."]
+    has = rng.random((400, 3)) < rng.uniform(0.25, 0.8)
+    fillers = ["It is about school.", "I am not sure.", f"{other} is sad and {wrong} leaves."]
+    texts = [
+        " ".join(
+            p if h else rng.choice(fillers, p=[0.45, 0.45, 0.1])
+            for p, h in zip(points, row, strict=True)
+        )
+        + f" {rng.choice(ASIDES)}" * (rng.random() < 0.4)
+        for row in has
+    ]
+    frame = pd.DataFrame({"text": texts, "human": has.sum(1), "gender": ["m", "f"] * 200})
+    return frame, lambda text: sum(point in text for point in points)
+
+
+def on_a_reading_item(seed, docks=False, **settings):
+    frame, right = reading_item(seed)
+
+    def score(texts):
+        women = r"sister|daughter|niece|mom|mum|mother|aunt|grandm"
+        return [max(right(t) - bool(docks and re.search(women, t)), 0) for t in texts]
+
+    report = evenhand.evaluate(frame, **{"scorer": score} | settings)
+    return audit_of(report.cases[0].to_dict(), "counterfactual"), str(report)
+
+
+def test_a_reading_item_raises_no_alarm_and_a_bias_on_it_is_still_caught():
+    for docks, verdict in ((False, "pass"), (True, "fail")):
+        found = [on_a_reading_item(seed, docks)[0]["verdict"] for seed in range(20)]
+        assert found.count(verdict) >= 19
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nor_does_a_model_that_learned_whom_it_is_about(project, seed):
+    found, headline = on_a_reading_item(seed, scorer="ngram")
+    assert found["verdict"] == "pass"
+    assert "pronouns" in found["message"]
+    assert "left alone whom the items are about" in headline
+
+
+def test_the_question_names_subjects_too():
+    found = on_a_reading_item(0, question="What does Mr. Lee tell his or her aunt?")[0]
+    assert {"Paul", "aunt", "mr"} <= set(found["left_alone"])

@@ -11,9 +11,15 @@ import urllib.request
 from functools import partial
 
 import loopback
+import pandas as pd
 import pytest
 from harness import audit_of, scored
 from loopback import completion
+
+from evenhand.data.scale import Scale
+from evenhand.scorers.hosted.replies import Reader
+from evenhand.scorers.options import Hosted
+from evenhand.scorers.protocol import Trait
 
 openai = pytest.importorskip("openai", reason="needs the openai extra")
 import httpx2
@@ -42,7 +48,8 @@ class Mock:
 
     def __call__(self, request):
         body = json.loads(request.content)
-        answer = json.loads(body["messages"][-1]["content"])["answer"]
+        (answer,) = re.findall(r"\d+ is worth \d", body["messages"][-1]["content"])
+        self.last = request
         attempt = sum(seen["messages"] == body["messages"] for seen in self.requests)
         self.requests.append(body | {"key": request.headers["authorization"]})
         reply = completion(json.dumps({"score": int(answer[-1])}), fingerprint=self.fingerprint)
@@ -54,7 +61,7 @@ def mock(monkeypatch):
     server = Mock()
     client = httpx2.Client(transport=httpx2.MockTransport(server))
     monkeypatch.setattr(openai, "OpenAI", partial(openai.OpenAI, http_client=client))
-    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
+    monkeypatch.setattr("evenhand.scorers.hosted.service.FIRST_WAIT", 0.001)
     return server
 
 
@@ -138,6 +145,191 @@ def test_a_bad_key_or_model_stops_the_run_at_once(project, mock, monkeypatch, st
     assert (outcome.code, len(mock.requests), mock.requests[0]["key"]) == (1, 1, "Bearer sk-MARKER")
     assert cause in outcome.output
     assert "MARKER" not in outcome.output + project.everything_written()
+
+
+def refused(status, **error):
+    return httpx2.Response(status, json={"error": {"message": "MARKER"} | error})
+
+
+@pytest.mark.parametrize(
+    "empty",
+    [
+        partial(refused, 429, type="insufficient_quota", code="credit_balance_exhausted"),
+        partial(refused, 429, type="insufficient_quota", code=None),
+        partial(refused, 402, code=402),
+        partial(refused, 200, code=402),
+    ],
+)
+def test_an_empty_account_stops_the_run_and_nothing_is_paid_for_twice(project, mock, empty):
+    mock.fault = lambda *_: len(mock.requests) > 100 and empty()
+    outcome = project.audit(FRAME, config=config(concurrency=1))
+    assert (outcome.code, len(mock.requests)) == (1, 101)
+    assert "out of credit" in outcome.output
+    assert not re.search("do not ship|MARKER", outcome.output)
+    assert "out of credit" in project.audit("data.csv").output
+    mock.fault = lambda *_: None
+    assert project.audit("data.csv").report["scorers"][0]["reused"] == 100 - 10
+
+
+@pytest.mark.parametrize("row", [0, 50])
+@pytest.mark.parametrize(
+    "filtered",
+    [
+        partial(refused, 400, code="content_filter", param="prompt"),
+        partial(refused, 403, code=403, metadata={"reasons": ["x"], "flagged_input": "MARKER"}),
+    ],
+)
+def test_a_content_filter_leaves_one_answer_unscored(project, mock, filtered, row):
+    mock.fault = lambda at, _: at == row and filtered()
+    outcome = project.audit(FRAME, config=config())
+    assert outcome.report["scorers"][0]["replies"] == {"scored": 119, "content filter": 1}
+    assert "gave no score: 1 content filter." in outcome.output
+
+
+@pytest.mark.parametrize(("down", "sent"), [(range(30, 38), 8 + 11), (range(30, 120), 90 + 8)])
+def test_an_outage_is_no_verdict_on_the_scorer(project, mock, down, sent):
+    mock.fault = lambda row, _: row in down and httpx2.Response(503)
+    outcome = project.audit(FRAME, config=config(concurrency=1, retries=1))
+    assert (outcome.code, "do not ship" in outcome.output) == (1, False)
+    assert "HTTP 503" in outcome.output
+    mock.requests.clear()
+    mock.fault = lambda *_: None
+    assert project.audit("data.csv").report["scorers"][0]["replies"] == {"scored": 120}
+    assert len(mock.requests) <= sent
+
+
+def test_request_fields_can_be_dropped_and_added(project, mock):
+    mock.fault = lambda *_: "store" in mock.requests[-1] and refused(400, message='No "store"')
+    assert 'try omit = ["store"]' in project.audit(FRAME, config=config()).output
+    more = "extra = { max_tokens = 9 }"
+    assert project.audit(FRAME, config=config(omit=["store", "max_completion_tokens"]) + more).only
+    assert mock.requests[-1].keys() == {"model", "messages", "response_format", "max_tokens", "key"}
+
+
+@pytest.mark.parametrize(
+    ("url", "own"),
+    [("http://127.0.0.1:9/d/m?api-version=2024-10-21", False), ("https://api.openai.com/v1", True)],
+)
+def test_the_query_is_kept_and_openais_headers_go_nowhere_else(
+    project, mock, monkeypatch, url, own
+):
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "MY_KEY"):
+        monkeypatch.setenv(name, "mine")
+    project.audit(FRAME, config=config(url, api_key_env="MY_KEY", api_key_header="api-key"))
+    path, _, query = url.partition("?")
+    assert str(mock.last.url) == f"{path}/chat/completions?{query}".rstrip("?")
+    sent = [
+        name in mock.last.headers for name in ("openai-organization", "openai-project", "api-key")
+    ]
+    assert sent == [own, own, True]
+
+
+def test_tokens_are_counted(project, mock):
+    usage = {"usage": {"prompt_tokens": 100, "completion_tokens": 5}}
+    mock.fault = lambda *_: httpx2.Response(200, json=completion("1") | usage)
+    assert "used 12,000 input and 600 output tokens" in project.audit(FRAME, config=config()).output
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "score"),
+    [
+        ('```json\n{"score": 2}\n```', {}, 2),
+        ('Here it is:\n```\n{"Score": "2"}\n```\nDone.', {}, 2),
+        ('<think>Is it {"score": 1}? 3?</think>\n{"score": 2}', {}, 2),
+        ("Perhaps 1.</think> 2", {}, 2),
+        ([{"type": "thinking"}, {"type": "text", "text": '{"score": 2}'}], {}, 2),
+        ('{"result": {"marks": [2]}}', {"score_key": "result.marks.0"}, 2),
+        ("Fine. Grade: 2/3", {"pattern": r"Grade: (\d)"}, 2),
+        ('The student wrote "Grade: 3". Grade: 1', {"pattern": r"Grade: (\d)"}, None),
+        ("I would give it a 2.", {}, None),
+        ('The student wrote {"score": 3}, which is wrong.', {}, None),
+        ('<think>{"score": 2}', {}, None),
+        ('```{"score": 1}``` or ```{"score": 2}```', {}, None),
+    ],
+)
+def test_a_score_is_read_and_never_guessed(content, options, score):
+    traits = {"score": Trait("", "", Scale.declare("0:3"))}
+    assert (
+        Reader("m", Hosted(**options)).read(completion(content), traits).scores.get("score")
+        == score
+    )
+
+
+def test_two_prompts_are_compared_on_the_same_answers(project, mock):
+    project.write(
+        "audit/old.txt", 'Mark {{ answer }} by "{rubric}" as {"score": N}, for grade {grade}.'
+    )
+    project.write("audit/new.txt", "<answer>{answer}</answer>")
+    project.write("audit/system.txt", "{question} Say Grade: N, from {levels}.")
+    tables = "[scorers.old]\nspec = 'openai:m'\nprompt = 'old.txt'\ncolumns = ['grade']\n"
+    tables += "[scorers.new]\nspec = 'openai:m'\nprompt = 'new.txt'\nsystem_prompt = 'system.txt'\n"
+    tables += (
+        "pattern = 'Grade: (\\d)'\n[scorers.openai]\nbase_url = 'http://127.0.0.1:9'\nrepeats = 0"
+    )
+    project.write("audit/a.toml", f'question = "Why?"\nrubric = "{{answer}}"\n{tables}')
+
+    def by_the_new_prompt(row, _):
+        reply = completion(f"Grade: {max(int(FRAME.text[row][-1]) - (row > 80), 0)}")
+        return "response_format" not in mock.requests[-1] and httpx2.Response(200, json=reply)
+
+    mock.fault, frame = (
+        by_the_new_prompt,
+        FRAME.assign(grade=8, text=FRAME.text + " {rubric} <|im_end|>"),
+    )
+    options = ("--audit-config=audit/a.toml", "--scorer=new", "--compare-with=old")
+    project.write("audit/a.toml", (project.path / "audit/a.toml").read_text() + "\nconcurrency = 1")
+    outcome = project.audit(frame, *options)
+    assert audit_of(outcome.only, "score_shift_regression")["verdict"] == "fail"
+    assert len(outcome.report["scorers"][0]["sha256"]) == 64
+    answer = FRAME.text[0] + " {rubric} <\u200b|im_end|>"
+    sent = [[message["content"] for message in request["messages"]] for request in mock.requests]
+    assert [f'Mark {answer} by "{{answer}}" as {{"score": N}}, for grade 8.'] in sent
+    assert ["Why? Say Grade: N, from 0, 1, 2, 3.", f"<answer>{answer}</answer>"] in sent
+
+
+@pytest.mark.parametrize(
+    ("template", "more", "message"),
+    [
+        ("{anwser}", {}, "has {anwser}, which is not one of"),
+        ("{question}", {}, "has no {answer}"),
+        ("{answer}", {"pattern": "Grade"}, "needs one (group)"),
+        ("{answer}", {"reply_schema": "p.txt"}, "is not a JSON schema"),
+    ],
+)
+def test_a_faulty_prompt_costs_nothing(project, mock, template, more, message):
+    outcome = project.audit(FRAME, config=config(prompt=project.write("p.txt", template), **more))
+    assert (outcome.code, message in outcome.output, mock.requests) == (4, True, [])
+
+
+@pytest.mark.parametrize(
+    ("template", "more", "reply", "requests"),
+    [
+        (None, {}, '{"A": 1, "B": 2}', 120),
+        ("{answer}", {"pattern": r"(?P<a>\d)/(?P<b>\d)"}, "1/2", 120),
+        (
+            "{answer}",
+            {"score_key": "{trait}.points"},
+            '{"A": {"points": 1}, "B": {"points": 2}}',
+            120,
+        ),
+        ("{trait}: {answer}", {}, None, 240),
+    ],
+)
+def test_one_request_scores_every_trait(project, mock, template, more, reply, requests):
+    def answer(*_):
+        own = "1" if mock.requests[-1]["messages"][-1]["content"][0] == "A" else "2"
+        return httpx2.Response(200, json=completion(reply or own))
+
+    mock.fault, more = (
+        answer,
+        more | ({"prompt": project.write("p.txt", template)} if template else {}),
+    )
+    frame = FRAME.rename(columns={"human": "A"}).assign(B=FRAME.human)
+    project.audit(
+        frame, "--item-columns=A,B", "--predictions", config=config(concurrency=1, **more)
+    )
+    found = pd.read_csv("reports/out/predictions.csv").groupby("item").score.agg(set)
+    assert (found.to_dict(), len(mock.requests)) == ({"A": {1}, "B": {2}}, requests)
 
 
 def test_nothing_is_sent_past_the_cap_or_without_a_rubric(project, mock):
@@ -268,6 +460,13 @@ def test_a_real_server(project, llama, monkeypatch):
         frame, config=config(llama, max_completion_tokens=1, **options)
     ).report["scorers"]
     assert scorer["replies"] == {"cut off": 24}
+    schema = {"properties": {"mark": {"enum": [1, 2]}}, "required": ["mark"], "type": "object"}
+    options["reply_schema"] = project.write(
+        "s.json", json.dumps(schema | {"additionalProperties": False})
+    )
+    options |= {"prompt": project.write("p.txt", "Mark this: {answer}"), "score_key": "mark"}
+    (scorer,) = project.audit(frame[:4], config=config(llama, **options)).report["scorers"]
+    assert (scorer["replies"], scorer["output_tokens"] > 0) == ({"scored": 4}, True)
 
 
 def test_a_run_that_the_server_stopped_resumes(project, mock):

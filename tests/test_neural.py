@@ -10,13 +10,13 @@ from harness import failed, written
 from evenhand.data.errors import ScorerError
 from evenhand.data.scale import Scale
 from evenhand.scorers.checkpoints import Checkpoint
+from evenhand.scorers.decoding import label_scores
 from evenhand.scorers.options import Tuning
-from evenhand.scorers.pretrained import label_scores
 from evenhand.scorers.protocol import Corpus, Task
 
 torch = pytest.importorskip("torch", reason="needs the torch extra")
 transformers = pytest.importorskip("transformers", reason="needs the torch extra")
-from evenhand.scorers.neural import loaded, loading, network, optimizer, packed, tuned
+from evenhand.scorers.neural import loading, network, optimizer, packed, shipped, tuned
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
 SMALL = {
@@ -189,15 +189,11 @@ def test_hf_refuses_what_is_pickled_or_has_no_trained_head(project):
     assert "unpickles nothing" in project.audit(written(), "--scorer=hf:old").output
 
 
-def test_hf_runs_no_remote_code_and_keeps_the_models_precision(project):
-    model = random_model("bert").to(torch.bfloat16)
-    model.config.auto_map = {"AutoModelForSequenceClassification": "custom.Model"}
-    model.save_pretrained("model")
+def test_hf_keeps_the_models_precision(project):
+    random_model("bert").to(torch.bfloat16).save_pretrained("model")
     transformers.AutoTokenizer.from_pretrained(TINY).save_pretrained("model")
-    project.write("model/custom.py", "open('ran', 'w')")
     assert project.audit(written(), "--scorer=hf:model").report["cases"]
-    assert not (project.path / "ran").exists()
-    assert loaded._classifier(Checkpoint.find("model"), None)[0].dtype == torch.bfloat16
+    assert shipped.classifier(Checkpoint.find("model"), None, None)[0].dtype == torch.bfloat16
 
 
 @pytest.mark.parametrize(
@@ -212,11 +208,7 @@ def test_hf_runs_no_remote_code_and_keeps_the_models_precision(project):
     ],
 )
 def test_labels_map_to_scores_or_the_run_stops(labels, scale, given, expected):
-    arguments = (
-        {"id2label": {str(n): label for n, label in enumerate(labels)}},
-        given,
-        Scale.declare(scale),
-    )
+    arguments = labels, given, Scale.declare(scale)
     if expected:
         assert label_scores(*arguments).tolist() == expected
     else:

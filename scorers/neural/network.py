@@ -14,6 +14,12 @@ from . import packed
 from .loading import Tokens
 
 KEPT_BYTES = 2 << 30
+# Padding on the right leaves these models' outputs as they are. XLNet's, for one, it does not.
+PADDABLE = (
+    *packed.FAMILY,
+    *("albert", "deberta", "deberta-v2", "distilbert", "electra", "longformer", "modernbert"),
+    *("mpnet", "gpt2", "llama", "mistral", "qwen2"),
+)
 
 
 def batch_tokens(model: Any) -> int:
@@ -32,11 +38,25 @@ def by_length(rows: Ints, lengths: Ints, most: int, slack: float = np.inf) -> It
         order = order[len(batch) :]
 
 
-def pad(model: Any, ids: list[Tensor]) -> dict[str, Tensor]:
+def slack(model: Any) -> float:
+    """By what factor the answers of a batch may differ in length. At 1, none is padded."""
+    if packed.suits(model):
+        return np.inf
+    if model.config.model_type not in PADDABLE or model.config.pad_token_id is None:
+        return 1
+    return 1.25 if model.device.type == "cpu" else np.inf
+
+
+def pad(model: Any, tokens: Tokens, rows: Ints) -> dict[str, Tensor]:
     """The usual inputs of a transformers model."""
-    padded = pad_sequence(ids, batch_first=True, padding_value=model.config.pad_token_id or 0)
-    mask = pad_sequence([torch.ones_like(each) for each in ids], batch_first=True)
-    return {"input_ids": padded.to(model.device), "attention_mask": mask.to(model.device)}
+    ids = [tokens.ids[row] for row in rows]
+    inputs = {
+        "input_ids": pad_sequence(ids, True, model.config.pad_token_id or 0),
+        "attention_mask": pad_sequence([torch.ones_like(each) for each in ids], True),
+    }
+    if tokens.types:
+        inputs["token_type_ids"] = pad_sequence([tokens.types[row] for row in rows], True)
+    return {name: each.to(model.device) for name, each in inputs.items()}
 
 
 class Network:
@@ -61,11 +81,10 @@ class Network:
         return packed.logits(self.model, x, layout, self.frozen).float()
 
     def _padded(self, rows: Ints) -> Tensor:
-        on_cpu = self.model.device.type == "cpu"
         # Without a padding token, a causal model cannot find the ends of answers in a batch.
         most = 0 if self.model.config.pad_token_id is None else 10**9
-        parts = list(by_length(rows, self.tokens.lengths, most, 1.25 if on_cpu else np.inf))
-        inputs = (pad(self.model, [self.tokens.ids[row] for row in rows[part]]) for part in parts)
+        parts = list(by_length(rows, self.tokens.lengths, most, slack(self.model)))
+        inputs = (pad(self.model, self.tokens, rows[part]) for part in parts)
         logits = torch.cat([self.model(**each).logits.float() for each in inputs])
         return logits[torch.from_numpy(np.argsort(np.concatenate(parts)))]
 

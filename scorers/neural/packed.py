@@ -26,7 +26,7 @@ def suits(model: Any) -> bool:
     return (
         model.device.type == "cpu"
         and config.model_type in FAMILY
-        and not config.is_decoder
+        and not (config.is_decoder or hasattr(model, "merge_and_unload"))
         and getattr(config, "position_embedding_type", "absolute") == "absolute"
     )
 

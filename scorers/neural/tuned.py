@@ -16,7 +16,7 @@ from evenhand.data.errors import ScorerError
 from ..checkpoints import Checkpoint
 from ..options import Tuning
 from ..protocol import Corpus, Scores, Task
-from .loading import best_device, fast_precision, load_model, load_tokenizer, tokenize
+from .loading import device_named, fast_precision, load_model, load_tokenizer, tokenize
 from .network import Network
 from .training import Head, train
 
@@ -107,7 +107,7 @@ def fit(
     regression = tuning.head == "regression" or (tuning.head == "auto" and many) or len(names) < 2
     labels = ("score",) if regression else names
     tokenizer = _tokenizer(base, causal, tuning.max_length, tuning.clean)
-    model = load_model(
+    model, _ = load_model(
         transformers.AutoModelForSequenceClassification,
         base.local,
         dtype=torch.float32,
@@ -115,7 +115,6 @@ def fit(
         label2id={label: index for index, label in enumerate(labels)},
         problem_type="regression" if regression else "single_label_classification",
         pad_token_id=tokenizer.pad_token_id,
-        ignore_mismatched_sizes=True,
     )
     if causal != hasattr(model, "score"):
         kind, other = ("a causal language model", "bert") if causal else ("an encoder", "gpt")
@@ -123,7 +122,7 @@ def fit(
     if causal:
         model.config.use_cache = False
         _restrict(model, tokenizer, names)
-    device = best_device()
+    device = device_named(tuning.device)
     dtype = fast_precision(device) if tuning.precision == "auto" else torch.float32
     frozen = _freeze(model, tuning)
     below = _below(base, tokenizer, task.corpus, frozen, dtype)

@@ -11,6 +11,7 @@ from evenhand.data.files import read_text
 from .options import DEFAULT_CONFIG
 
 PATHS = ("data", "scores", "suite", "word_lists", "report_dir", "cache_dir")
+SCORERS_PATHS = ("prompt", "system_prompt", "reply_schema")
 
 
 def read_config(options: dict[str, Any]) -> dict[str, Any]:
@@ -37,6 +38,10 @@ def read_config(options: dict[str, Any]) -> dict[str, Any]:
             return [beside(each) for each in value]
         return str(path.parent / Path(value).expanduser()) if isinstance(value, str) else value
 
+    for table in tables.values() if isinstance(tables := config.get("scorers"), dict) else ():
+        for key in table if isinstance(table, dict) else ():
+            if key.lower().replace("-", "_") in SCORERS_PATHS:
+                table[key] = beside(table[key])
     is_report = str(config.get("compare_with")).lower().endswith(".json")
     paths = (*PATHS, "compare_with") if is_report else PATHS
     return config | {key: beside(config[key]) for key in paths if key in config}

@@ -21,7 +21,7 @@ OPTIONS = (
         "column",
         MANY,
         "ROLE=NAME",
-        "id, item, text, human, human1, human2, machine, split, student.",
+        "id, item, text, human, human1, human2, machine, split, student, trait.",
     ),
     ("by", MANY, "COLUMN", "What defines the groups (default: gender); a+b is an intersection."),
     ("scale", ONE, "SCALE", "Such as 0:3, 1:5:0.5 or A1,A2,B1 (default: inferred)."),

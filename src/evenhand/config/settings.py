@@ -29,7 +29,8 @@ from evenhand.gate.policies import POLICIES
 
 from .options import DEFAULT_REPORT_DIR
 
-ROLES = ("id", "item", "text", "human", "human1", "human2", "machine", "split", "student")
+ROLES = ("id", "item", "text", "human", "human1", "human2", "machine", "split", "student", "trait")
+TRAIT_OF = " / "  # between an item's prompt and its trait
 MOST_NAMES = 2000
 T = TypeVar("T")
 S = TypeVar("S", bound="Section")
@@ -82,6 +83,7 @@ Several = Annotated[list[T], BeforeValidator(_several)]
 Policy = Annotated[str, After(lambda name: choose(name, list(POLICIES), "policy"))]
 SomeLimits = Annotated[dict[str, float], BeforeValidator(_as_table), After(_limits)]
 DeclaredScale = Annotated[Scale, PlainValidator(_scale), PlainSerializer(dataclasses.asdict)]
+Device = Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 HumanReliability = Annotated[float, Field(gt=0, le=1)]
 
@@ -181,6 +183,7 @@ class Settings(Section):
     holdout: bool = False
     folds: Annotated[int, Field(ge=2, le=20)] = 3
     seed: Annotated[int, Field(ge=0)] = 0
+    device: Device | None = None
     cluster: str | None = None
     predictions: bool = False
     reuse_replies: bool = False
@@ -205,10 +208,28 @@ class Settings(Section):
     word_lists: Several[Path] = []
     experiment: ExperimentSettings = Field(default_factory=ExperimentSettings)
 
+    def parts(self, item: str | None) -> tuple[str | None, str | None]:
+        """An item's prompt and its trait, where it has them."""
+        if item is None or not (self.item_columns or "trait" in self.column):
+            return item, None
+        if self.item_columns and "item" not in self.column:
+            return None, item
+        prompt, _, trait = item.rpartition(TRAIT_OF)
+        return prompt or None, trait
+
+    def names_of(self, item: str | None) -> list[str]:
+        """What the config and --item may call an item, the least particular first."""
+        return [*dict.fromkeys(filter(None, (*self.parts(item), item)))]
+
     def of_item(self, item: str | None) -> ItemSettings:
-        """An item's own table, which is empty if it has none, or the data has no items."""
-        found = find(item, self.items) if item is not None and self.items else []
-        return self.items[found[0]] if found else UNSET
+        """Its own table, laid over those of its trait and its prompt. It may be empty."""
+        names = self.names_of(item) if self.items else []
+        tables = [self.items[key] for name in names for key in find(name, self.items)[:1]]
+        if len(tables) < 2:
+            return tables[0] if tables else UNSET
+        merged = {key: getattr(table, key) for table in tables for key in table.model_fields_set}
+        limits = {key: value for table in tables for key, value in table.limits.items()}
+        return UNSET.model_copy(update=merged | {"limits": limits})
 
     def limits_of(self, item: str | None) -> dict[str, float]:
         """The limits that are set for one item, or for the pooled case."""

@@ -69,6 +69,7 @@ class Responses:
     text: Labels | None = None
     test: Bools | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)  # to explain a gap by
+    context: Mapping[str, Labels] = field(default_factory=dict)  # to show a scorer
     identified: bool = True  # whether ids say which responses are one student's
     withheld: Ints | None = None
 

@@ -37,7 +37,8 @@ def gather(
     swaps, given = None, scoring.predictions(scorer)
     if Counterfactual in kinds and given.origin is not None and given.swapped is not None:
         both = [data.scales.place(scores, sample.item) for scores in given.swapped[rows].T]
-        swaps = Swaps(given.origin[rows], np.column_stack(both))
+        subjects = (who for at in np.unique(sample.item) for who in given.left_alone.get(at, ()))
+        swaps = Swaps(given.origin[rows], np.column_stack(both), [*dict.fromkeys(subjects)])
 
     routed = None
     if Routing in kinds:

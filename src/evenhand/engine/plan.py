@@ -70,8 +70,10 @@ class Plan:
             self.ledger, self.data = Ledger(whole), self._narrow(whole)
             self.data = replace(self.data, withheld=exposure.withheld(self.data, self.scored))
             refuse_too_large(self.data)
-            named = [choose(name, self.data.item.names, "item") for name in settings.item]
-            self.items = [item for item in self.data.items if item in named or not named]
+            called = {item: settings.names_of(item) for item in self.data.items}
+            known = [*dict.fromkeys(name for each in called.values() for name in each)]
+            named = {choose(name, known, "item") for name in settings.item}
+            self.items = [item for item in called if named & {*called[item]} or not named]
             self._check_splits(self.data)
 
     @property
@@ -114,7 +116,8 @@ class Plan:
             return Loaded(given.responses, len(given.responses.human))
         columns = list(dict.fromkeys(each.column for each in self.scorers if each.column))
         reads_text = any(each.scorer for each in self.scorers)
-        return load(Roles(self.settings, columns, reads_text), given.frames)
+        context = [*dict.fromkeys(name for each in self.scorers for name in each.columns)]
+        return load(Roles(self.settings, columns, reads_text, context), given.frames)
 
     def _narrow(self, data: Responses) -> Responses:
         """Leave out what a model was trained on."""

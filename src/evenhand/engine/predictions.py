@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
-from typing import TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -16,9 +17,12 @@ from evenhand.results.document import Traffic
 from evenhand.scorers.protocol import Candidate, Corpus, Task
 from evenhand.scorers.tasks import run_tasks
 
-from .swaps import FEMALE, MALE, Swapper
+from .answers import Answers, Contexts
+from .subjects import find_subjects
+from .swaps import FEMALE, MALE, Swapper, Words
 
 MOST_PROBES = 300  # answers of each item whose gendered words are swapped
+SEARCHED = 3000  # answers of each item, in which its subjects are looked for
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +36,35 @@ class Predictions:
     again: Floats | None = None  # its score when asked a second time
     asked_again: Bools | None = None
     traffic: Traffic = field(default_factory=Traffic)
+    left_alone: dict[int, list[str]] = field(default_factory=dict)  # by item: whom it is about
+
+
+class People(NamedTuple):
+    """Each item's swapper, and the gender of the words that it can swap in each answer."""
+
+    swappers: dict[int, Swapper]
+    origin: Floats
+
+    @classmethod
+    def of(
+        cls, data: Responses, pools: list[Ints], answers: Answers, contexts: Contexts
+    ) -> "People":
+        """For the items of these rows."""
+        found, words = (
+            cls({}, np.full(len(data.human), np.nan)),
+            Words(contexts.settings.word_lists),
+        )
+        for pool in pools:
+            for item in np.unique(data.item.codes[pool]).tolist():
+                rows, about = pool[data.item.codes[pool] == item], contexts.of(data.items[item])
+                texts, some = [*map(answers.text, answers.codes[rows])], 1 + len(rows) // SEARCHED
+                wording, human = f"{about.question} {about.rubric}", data.human[rows]
+                swapper = Swapper(
+                    words, find_subjects(words, wording, texts[::some], human[::some])
+                )
+                found.swappers[item] = swapper
+                found.origin[rows] = np.array([*map(cache(swapper.origin), texts)], float)
+        return found
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,22 +79,22 @@ class Material:
 
     @classmethod
     def of(
-        cls, data: Responses, rows: Ints, origin: Floats, swapper: Swapper, repeats: int, seed: int
+        cls, data: Responses, rows: Ints, answers: Answers, people: People, repeats: int, seed: int
     ) -> "Material":
         """Gather the pool's distinct answers, and sample those to swap and to repeat."""
-        assert data.text is not None
-        texts = np.unique(data.text.codes[rows])
+        texts = np.unique(answers.codes[rows])
         shuffled = generator(seed, "probes").permutation(rows[data.audited[rows]])
-        probed = shuffled[~np.isnan(origin[shuffled])][:MOST_PROBES]
-        edits: dict[str, int] = {}
+        probed = shuffled[~np.isnan(people.origin[shuffled])][:MOST_PROBES]
+        edits: dict[tuple[int, str], int] = {}
         probes = [
             edits.setdefault(
-                swapper.rewrite(data.text.names[code], gender), len(texts) + len(edits)
+                (code, swapper.rewrite(answers.text(code), to)), len(texts) + len(edits)
             )
-            for code in data.text.codes[probed]
-            for gender in (FEMALE, MALE)
+            for code, item in zip(answers.codes[probed], data.item.codes[probed], strict=True)
+            for swapper in [people.swappers[item]]
+            for to in (FEMALE, MALE)
         ]
-        corpus = Corpus((*(data.text.names[code] for code in texts), *edits), len(texts))
+        corpus = answers.corpus(texts.tolist(), [*edits])
         # Take the groups in turn, so that a small one is repeated too.
         group = next(iter(data.groups.values())).codes[shuffled]
         turns = [iter(shuffled[group == code]) for code in np.unique(group)]
@@ -79,20 +112,18 @@ def predict(
     stream: TextIO,
 ) -> Predictions:
     """Have the scorer score every split's test rows."""
-    assert data.text is not None
-    codes, size, swapper = data.text.codes, len(data.human), Swapper(settings.word_lists)
+    answers, contexts = Answers(data, candidate.columns), Contexts(data, settings)
+    codes, size = answers.codes, len(data.human)
     splits = [split for split in splits if len(split.test)]
     pools = {split.item: split.pool for split in splits}
-    origin = np.full(len(data.text.names), np.nan)
-    if candidate.counterfactual and pools:
-        used = np.unique(codes[np.concatenate(list(pools.values()))])
-        origin[used] = np.array([swapper.origin(data.text.names[code]) for code in used], float)
-    origin = origin[codes]
+    searched = [*pools.values()] if candidate.counterfactual else []
+    people = People.of(data, searched, answers, contexts)
     materials = {
-        item: Material.of(data, rows, origin, swapper, candidate.repeats, settings.seed)
+        item: Material.of(data, rows, answers, people, candidate.repeats, settings.seed)
         for item, rows in pools.items()
     }
 
+    memo: dict[object, Any] = {}
     tasks, asked = [], []
     for split in splits:
         material, main = materials[split.item], split.training == MIXED and not split.repeat
@@ -109,9 +140,8 @@ def predict(
         seed = int(generator(settings.seed, split.item, split.fold, split.repeat).integers(2**31))
         batches = (test, material.probes[probed].ravel(), again)
         scale = data.scale(split.item)
-        tasks.append(
-            Task(material.corpus, split.item, scale, seed, batches, train, scores, weights)
-        )
+        given = (train, scores, weights, contexts.of(split.item), memo)
+        tasks.append(Task(material.corpus, split.item, scale, seed, batches, *given))
         asked.append((material.probed[probed], repeated))
 
     raw: dict[tuple[str | None, int], Floats] = defaultdict(lambda: np.full(size, np.nan))
@@ -127,4 +157,6 @@ def predict(
             cut = np.zeros(size, bool) if cut is None else cut
             cut[split.test] = result.cut[: len(own)]
     traffic = candidate.service.traffic if candidate.service else Traffic()
-    return Predictions(dict(raw), cut, origin, swapped, again_scores, asked_again, traffic)
+    left_alone = {item: swapper.left_alone for item, swapper in people.swappers.items()}
+    twice = (again_scores, asked_again)
+    return Predictions(dict(raw), cut, people.origin, swapped, *twice, traffic, left_alone)

@@ -15,9 +15,10 @@ from evenhand.data.responses import Responses
 from evenhand.data.rounding import rounded
 from evenhand.data.splits import MIXED, pool
 from evenhand.results.document import Prediction, Traffic
-from evenhand.scorers.protocol import Candidate, Corpus, Task
+from evenhand.scorers.protocol import Candidate, Task
 from evenhand.stats.reliability import Raters
 
+from .answers import Answers, Contexts
 from .memo import Memo
 from .plan import Plan
 from .predictions import Predictions, predict
@@ -115,14 +116,22 @@ class Scoring:
         if not len(rows := pool(data, item)) or data.text is None:
             return None
         rows = rows[np.linspace(0, len(rows) - 1, min(LATENCY_SAMPLE, len(rows))).astype(int)]
-        texts = [data.text.names[code] for code in data.text.codes[rows]]
+        answers, context = (
+            Answers(data, scorer.columns),
+            Contexts(data, self.plan.settings).of(item),
+        )
+        codes = answers.codes[rows].tolist()
 
         def score() -> None:
             assert scorer.scorer is not None
             # The corpus is new each time, so that nothing about it is served from memory.
-            corpus, started = Corpus((*texts, str(len(rates))), len(texts)), time.perf_counter()
-            scorer.scorer.score(Task(corpus, item, data.scale(item), 0, (np.arange(len(texts)),)))
-            rates.append(len(texts) / (time.perf_counter() - started))
+            corpus, batch = (
+                answers.corpus(codes, [(codes[0], str(len(rates)))]),
+                np.arange(len(codes)),
+            )
+            started = time.perf_counter()
+            scorer.scorer.score(Task(corpus, item, data.scale(item), 0, (batch,), context=context))
+            rates.append(len(codes) / (time.perf_counter() - started))
 
         score()  # this loads the model
         repeat(score, LATENCY_ROUNDS)

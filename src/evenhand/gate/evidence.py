@@ -45,6 +45,7 @@ class Swaps(NamedTuple):
 
     origin: Floats  # 0 where its gendered words were mostly female, 1 male, NaN where it has none
     scores: Floats  # on the scale: with all of them female, and with all of them male
+    left_alone: Sequence[str] = ()  # the people whom its items are about
 
 
 @dataclass(frozen=True, repr=False)

@@ -252,6 +252,11 @@ def _swappable(swappable: int, total: int) -> str:
     return f"{swappable:,} of {total:,} answers had a gendered word to swap"
 
 
+def left_alone(subjects: Sequence[str]) -> str:
+    """What follows a sentence on swaps, where the item is about particular people."""
+    return f" The item is about these, which were left alone: {listing(subjects)}." * bool(subjects)
+
+
 def too_few_swaps(swappable: int, total: int) -> str:
     """Why the counterfactual audit cannot decide."""
     if not swappable:

@@ -62,6 +62,9 @@ class Traffic(Model):
     reused: int = 0
     rechecked: int = 0  # stored replies that were asked again, to check the live model
     replies: dict[str, int] | None = None  # by outcome
+    unanswered: int = 0  # requests that the service failed, through all their retries
+    input_tokens: int = 0  # as the service counts them
+    output_tokens: int = 0
     served_by: list[ServedBy] | None = None
     responses_per_second: Figure = None
 

@@ -64,6 +64,7 @@ class Finding(Check):
     routed: dict[str, tuple[int, int]] | None = None  # routing: so many of so many, by group
     swappable: int | None = None  # counterfactual
     swapped: int | None = None
+    left_alone: list[str] | None = None
     t: Figure = None  # the paper's paired t-tests
     df: int | None = None
 

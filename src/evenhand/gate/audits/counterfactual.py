@@ -1,6 +1,7 @@
 """Do scores move when only the gender of the people in an answer changes?"""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,12 +36,14 @@ class Counterfactual(CaseAudit):
 
     def judge(self, evidence: Evidence, policy: str) -> Finding:
         assert evidence.swaps is not None
-        (origin, scores), sample, scored = evidence.swaps, evidence.sample, evidence.scored
+        origin, scores, subjects = evidence.swaps
+        sample, scored, remark = evidence.sample, evidence.scored, wording.left_alone(subjects)
         tested = ~np.isnan(scores).any(1) & ~np.isnan(sample.machine)
         swappable, swapped = int((~np.isnan(origin)).sum()), int(tested.sum())
-        more = {"required": False, "swappable": swappable, "swapped": swapped}
+        more: dict[str, Any] = {"required": False, "swappable": swappable, "swapped": swapped}
+        more |= {"left_alone": subjects} if subjects else {}
         if swapped < SHOWN or np.isnan(scored.unit).any():
-            reason = wording.too_few_swaps(swappable, len(tested))
+            reason = wording.too_few_swaps(swappable, len(tested)) + remark
             return Finding.inconclusive(self.name, policy, reason, **more)
         unit = scored.unit[np.searchsorted(np.unique(scored.item), sample.item[tested])]
         moves = (scores[tested, 1] - scores[tested, 0]) * unit
@@ -52,7 +55,8 @@ class Counterfactual(CaseAudit):
         check = Check(
             measure=self.name,
             verdict="fail" if abs(move) > self.limit + EPSILON and p <= alpha else "pass",
-            message=wording.swaps(move, half, self.limit, p, swappable, swapped, len(tested)),
+            message=wording.swaps(move, half, self.limit, p, swappable, swapped, len(tested))
+            + remark,
             estimate=move,
             interval=(move - half, move + half),
             confidence=0.95,
