@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from evenhand.config.settings import TRAIT_OF
 from evenhand.data import labels
 from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import within
@@ -28,6 +29,7 @@ class Reading:
         self.table, self.roles, self.settings = table, roles, roles.settings
         settings, columns, size = self.settings, table.columns, len(table)
         self.unnamed: dict[str, Bools] = {}  # by column: the rows whose label is not printed
+        self.aliases: dict[str, str] = {}  # what is printed for such an item
         self.named_item = self._items()  # -1 where the cell is blank
         self.item = Labels(np.maximum(self.named_item.codes, 0), self.named_item.names or ("",))
         names = [*dict.fromkeys(n for item in self.item.names for n in settings.names_of(item))]
@@ -76,10 +78,13 @@ class Reading:
         found, settings = labels.items(as_labels(column), self.roles["item"]), self.settings
         known = [*settings.item, *settings.items, *self.roles.item_columns]
         known += [n for n in found.names if any(find(p, known) for p in settings.names_of(n)[:1])]
-        names = list(found.names)
         for at in np.flatnonzero(self._rare(self.roles["item"], found, known, 1)).tolist():
-            names[at] = f"item of row {self.table.origin.name(int((found.codes == at).argmax()))}"
-        return found if names == list(found.names) else found.renamed(names)
+            alias = f"item of row {self.table.origin.name(int((found.codes == at).argmax()))}"
+            prompt, trait = settings.parts(name := found.names[at])
+            self.aliases[name] = f"{alias}{TRAIT_OF}{trait}" if prompt and trait else alias
+        return (
+            found.renamed([self.aliases.get(n, n) for n in found.names]) if self.aliases else found
+        )
 
     def _ratings(self) -> Floats | None:
         """The independent ratings. Where `human` is their sum, `scores` gets them on its scale."""
@@ -157,6 +162,7 @@ class Reading:
             text=text,
             test=test,
             columns=columns,
+            unprinted={alias: name for name, alias in self.aliases.items()},
             context={n: as_labels(self.table.columns[n], ordered=True) for n in roles.context},
             identified=any(self.column(role) is not None for role in ("id", "student")),
         )

@@ -105,3 +105,16 @@ def test_one_of_several_traits_is_chosen_by_its_column_or_its_key():
     by_key = qwk(frame, scorers={"m": {"trait": "Grammar"}})
     assert qwk(frame, column={"human": "Grammar"}) == by_key > 0.8
     assert "returned the traits ideas, grammar; choose one" in qwk(frame)
+
+
+def test_an_item_whose_name_is_not_printed_still_reaches_the_scorer():
+    told = set()
+
+    def score(texts, item):
+        told.add(item)
+        return [*map(both, texts)]
+
+    frame = WIDE.assign(prompt=WIDE.prompt.mask(WIDE.index == 3, "Moons"))
+    report = evenhand.evaluate(frame, scorer=score, **BY_TRAIT)
+    assert (report.errors, told) == ([], {"Cars", "Venus", "Moons"})
+    assert "Moons" not in report.to_json()

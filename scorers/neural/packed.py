@@ -17,7 +17,7 @@ from torch.nn import functional as F
 FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
 BLOCK = 128  # short answers share an attention block of this many tokens
 POOL = 1 << 22
-_onednn_weights: ContextVar[dict[Any, tuple[Tensor, Tensor]]] = ContextVar("onednn_weights")
+_onednn_weights: ContextVar[dict[Any, Tensor]] = ContextVar("onednn_weights")
 
 
 def suits(model: Any) -> bool:
@@ -81,10 +81,14 @@ def _linear(x: Tensor, module: Any) -> Tensor:
     copies = _onednn_weights.get(None)
     if copies is None or x.dtype != torch.float32 or not _has_onednn():
         return F.linear(x, module.weight, module.bias)
-    # float32 would go to MKL, which leaves AVX-512 unused on some processors.
+    # float32 would go to MKL, which leaves AVX-512 unused on some processors. These two operators
+    # are those that torch.compile uses to hand oneDNN a weight in its own layout.
     if module not in copies:
-        copies[module] = module.weight.to_mkldnn(), module.bias.to_mkldnn()
-    return F.linear(x.to_mkldnn(), *copies[module]).to_dense()
+        copies[module] = torch.ops.mkldnn._reorder_linear_weight(module.weight, len(x))
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(
+        x, copies[module], module.bias, "none", [], ""
+    )
+    return result
 
 
 @cache

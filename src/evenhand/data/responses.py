@@ -70,6 +70,7 @@ class Responses:
     test: Bools | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)  # to explain a gap by
     context: Mapping[str, Labels] = field(default_factory=dict)  # to show a scorer
+    unprinted: Mapping[str, str] = field(default_factory=dict)  # an item's own name, by its alias
     identified: bool = True  # whether ids say which responses are one student's
     withheld: Ints | None = None
 

@@ -55,9 +55,10 @@ class Contexts:
 
     def __init__(self, data: Responses, settings: Settings) -> None:
         self.settings, self._traits = settings, dict[str | None, list[Trait]]()
+        self._unprinted = data.unprinted
         order = {fold(name): at for at, name in enumerate(settings.item_columns)}
         for item in data.items:
-            prompt, name = settings.parts(item)
+            prompt, name = settings.parts(data.unprinted.get(item or "", item))
             if name is not None:
                 rubric = settings.of_item(item).rubric or settings.rubric
                 self._traits.setdefault(prompt, []).append(Trait(name, rubric, data.scale(item)))
@@ -67,7 +68,7 @@ class Contexts:
     def of(self, item: str | None) -> Context:
         """For None, that of a file with no items."""
         settings, own = self.settings, self.settings.of_item(item)
-        prompt, trait = settings.parts(item)
+        prompt, trait = settings.parts(item := self._unprinted.get(item or "", item))
         names = (trait,) if trait else (settings.column.get("human"), item)
         return Context(
             prompt,
