@@ -118,7 +118,8 @@ def from_arrays(given: Mapping[str, Any], by: str, scale: Scale | None) -> Respo
         if n in columns
     }
     group = labels.groups(_labels(columns["group"], "group"), by)
-    groups = {by: labels.without_rare(group, labels.unprintable(group, ()))}
+    student = _students(columns["student"]) if "student" in columns else None
+    groups = {by: labels.without_rare(group, labels.unprintable(group, (), student))}
     scales = Scales.of(read["human"], item.codes, [scale] * len(item.names))
     off = "off the scale (if that is a code, use None; if it is a score, pass scale=)"
     _refuse(scales.off(read["human"], item.codes), "human", off)
@@ -137,6 +138,6 @@ def from_arrays(given: Mapping[str, Any], by: str, scale: Scale | None) -> Respo
         aside=Labels(np.full(size, -1, np.int16), ()),
         machine={"machine": read["machine"]},
         ratings=ratings,
-        student=_students(columns["student"]) if "student" in columns else None,
+        student=student,
         identified="student" in columns,
     ).complete()

@@ -1,6 +1,6 @@
 """From cells of text to scores, students and the sides of a split."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evenhand.data.arrays import Bools, Floats, Ints
+from evenhand.data.bounds import within
 from evenhand.data.errors import InputError
 from evenhand.data.labels import Labels, fold, refuse_misspelt_values
 from evenhand.data.scale import Scale, number
@@ -59,6 +60,14 @@ def read_scores(
     reader = np.array(labelled, np.int16)[item] if len(readers) > 1 else 0
     states = state[reader, which]
     return ScoreColumn(values[reader, which], states == 1, states == 2)
+
+
+def read_answers(column: Any, row: Callable[[int], object]) -> tuple[Any, Ints]:
+    """The answers and their lengths. However a file ends its lines, a scorer reads the same."""
+    column = pc.replace_substring_regex(column, r"\r\n?", "\n")
+    lengths = pc.utf8_length(column).to_numpy()
+    within("characters in one answer", int(lengths.max()), f"Row {row(int(lengths.argmax()))}")
+    return column, lengths
 
 
 def tidy_ids(column: Any) -> Any:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evenhand.data.errors import InputError
-from evenhand.data.labels import fold
+from evenhand.data.labels import slug
 from evenhand.data.text import count
 from evenhand.results.document import Note
 
@@ -26,7 +26,7 @@ def _keys(table: Table, roles: Roles, by_item: bool, loose: bool = False) -> Any
     if not by_item:
         return ids
     item = as_labels(table.columns[roles["item"]])
-    return pc.binary_join_element_wise(repeat([fold(n) for n in item.names], item.codes), ids, "\0")
+    return pc.binary_join_element_wise(repeat([slug(n) for n in item.names], item.codes), ids, "\0")
 
 
 def _partners(keys: Any, among: Any) -> Any:

@@ -6,7 +6,6 @@ from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from evenhand.config.settings import TRAIT_OF
 from evenhand.data import labels
@@ -67,8 +66,9 @@ class Reading:
         """The rows in which these human scores are continuous."""
         return self.scales.between(np.where(self.counted, scores, np.nan), self.item.codes)
 
-    def _rare(self, column: str, found: Labels, known: Iterable[str], copies: int) -> Bools:
-        if (rare := labels.unprintable(found, known, copies)).any():
+    def _rare(self, column: str, found: Labels, known: Iterable[str], of_students: bool) -> Bools:
+        each = (self._students, max(len(self.roles.item_columns), 1)) if of_students else (None, 1)
+        if (rare := labels.unprintable(found, known, *each)).any():
             self.unnamed[column] = np.r_[rare, False][found.codes]
         return rare
 
@@ -78,10 +78,15 @@ class Reading:
         found, settings = labels.items(as_labels(column), self.roles["item"]), self.settings
         known = [*settings.item, *settings.items, *self.roles.item_columns]
         known += [n for n in found.names if any(find(p, known) for p in settings.names_of(n)[:1])]
-        for at in np.flatnonzero(self._rare(self.roles["item"], found, known, 1)).tolist():
+        rare = self._rare(self.roles["item"], found, known, False)
+        common = (name for name, hidden in zip(found.names, rare, strict=True) if not hidden)
+        traits = {*self.roles.item_columns, *(settings.parts(name)[1] for name in common)}
+        for at in np.flatnonzero(rare).tolist():
             alias = f"item of row {self.table.origin.name(int((found.codes == at).argmax()))}"
             prompt, trait = settings.parts(name := found.names[at])
-            self.aliases[name] = f"{alias}{TRAIT_OF}{trait}" if prompt and trait else alias
+            self.aliases[name] = (
+                f"{alias}{TRAIT_OF}{trait}" if prompt and trait in traits else alias
+            )
         return (
             found.renamed([self.aliases.get(n, n) for n in found.names]) if self.aliases else found
         )
@@ -103,8 +108,7 @@ class Reading:
     def _attribute(self, name: str) -> Labels:
         mapping = next((self.settings.groups[key] for key in find(name, self.settings.groups)), {})
         found = labels.groups(as_labels(self.table.columns[name]), name, mapping)
-        copies = max(len(self.roles.item_columns), 1)
-        return labels.without_rare(found, self._rare(name, found, mapping.values(), copies))
+        return labels.without_rare(found, self._rare(name, found, mapping.values(), True))
 
     def _intersection(self, by: str) -> Labels:
         found = reduce(Labels.crossed, (self.attributes[name.strip()] for name in by.split("+")))
@@ -121,6 +125,7 @@ class Reading:
         """A code for each id."""
         return None if (ids := self.column("id")) is None else cells.read_ids(ids, self._ordered)
 
+    @cached_property
     def _students(self) -> Ints | None:
         """The student is the `student` column, or else an id that repeats across items."""
         named = self.column("student")
@@ -131,11 +136,7 @@ class Reading:
         """The answers, if a scorer reads them, and their lengths."""
         if (text := self.column("text")) is None:
             return None, {}
-        # However a file ends its lines, the scorer reads the same answer.
-        text = pc.replace_substring_regex(text, r"\r\n?", "\n")
-        lengths = pc.utf8_length(text).to_numpy()
-        where = f"Row {self.table.origin.name(int(lengths.argmax()))}"
-        within("characters in one answer", int(lengths.max()), where)
+        text, lengths = cells.read_answers(text, self.table.origin.name)
         answers = as_labels(text, ordered=True) if self.roles.reads_text else None
         return answers, {"answer length": lengths.astype(float)}
 
@@ -157,7 +158,7 @@ class Reading:
             aside=Labels(np.full(size, -1, np.int16), ()),
             machine={name: self.scores[name].values for name in roles.machine},
             ratings=self.ratings,
-            student=self._students(),
+            student=self._students,
             ids=ids,
             text=text,
             test=test,

@@ -10,7 +10,7 @@ from evenhand.data.errors import InputError
 from evenhand.data.labels import find, fold, slug
 
 ITEM = "{item}"
-SENSITIVE = re.compile(r"(^|_)(gender|sex|race|ethnic)")
+SENSITIVE = re.compile(r"(?i:gender|ethnic|(^|[\W_])(sex|race))|Sex|Race")
 MOST_RATERS = 20
 
 
@@ -42,7 +42,7 @@ class Roles:
                 )
         hidden = {*map(slug, (*self.attributes, *self.settings.groups, *self.scores))}
         for name in self.context:
-            if slug(name) in hidden or SENSITIVE.search(slug(name)):
+            if slug(name) in hidden or SENSITIVE.search(name):
                 raise InputError(f"No scorer is shown {name!r}, which holds groups or scores.")
         if self.item_columns and "trait" in self.settings.column:
             raise InputError("With --item-columns, those columns are the traits. Leave trait out.")

@@ -10,7 +10,7 @@ from evenhand.data.text import count, listing
 from evenhand.results import Case, Document
 from evenhand.results.document import AuditedScorer
 
-from .sensitivity import reliability, standing, would_catch
+from .sensitivity import before_and_after, reliability, standing, would_catch
 
 MOST_SENSITIVITIES = 3
 SYNTHETIC = "The demo data is synthetic, and shows nothing about real students."
@@ -202,6 +202,7 @@ class Headline:
                     f"{scorer.name} was audited as given: the verdict is about that very scorer."
                 )
             notes += traffic(scorer)
+            notes += before_and_after([t for t in report.trade_offs if t.scorer == scorer.name])
             if scorer.reused:
                 notes.append(
                     f"{scorer.name} reused {scorer.reused:,} stored replies, after "

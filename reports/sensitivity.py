@@ -6,6 +6,7 @@ from statistics import median
 from evenhand.data.text import listing
 from evenhand.results import Case
 from evenhand.results.cases import HumanReliability, TrueShift
+from evenhand.results.document import TradeOff
 
 
 def would_catch(cases: Sequence[Case], policies: Sequence[str]) -> str:
@@ -70,3 +71,14 @@ def standing(case: Case, where: str) -> Iterator[str]:
     if case.verdict != "fail" and (names := [n for n, s in shifts if s.range and not s.cleared]):
         size = f"{case.ruled_out:.2f} SD"
         yield f"Not cleared {where}: {listing(names)}. A true shift of {size} is not ruled out."
+
+
+def before_and_after(rows: Sequence[TradeOff]) -> Iterator[str]:
+    """What `fair = true` did for one scorer."""
+    known = [row for row in rows if row.worst_shift is not None and row.qwk is not None]
+    if len(both := [row for row in known if row.bound is None or row.chosen]) == 2:
+        shifts = (f"{row.worst_shift:.2f} SD ({row.group})" for row in both)
+        yield (
+            f"With fair = true, the worst true shift of {rows[0].scorer} went from "
+            f"{' to '.join(shifts)}, and its QWK from {both[0].qwk:.3f} to {both[1].qwk:.3f}."
+        )

@@ -164,6 +164,7 @@ TABLES: Mapping[str, Callable[[Document], Iterable[Row]]] = {
     "audits": _audits,
     "scorers": _scorers,
     "contracts": lambda report: (contract.to_dict() for contract in report.contracts),
+    "trade_offs": lambda report: (row.to_dict() for row in report.trade_offs),
     "predictions": lambda report: (row._asdict() for row in report.predictions),
     **{name: partial(_study, name) for name in STUDY_TABLES},
 }

@@ -1,10 +1,12 @@
 """Running the user's own code, and `sklearn:`."""
 
+import json
 import numbers
 import pkgutil
 import sys
 import traceback
 import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,8 +18,11 @@ import numpy as np
 from evenhand.data.arrays import Floats
 from evenhand.data.errors import LEFT_OUT, EvenhandError, InputError, ScorerError, in_full
 from evenhand.data.scale import Scale
+from evenhand.data.splits import LONG_ANSWER
 
 from .protocol import Scores, Task
+
+ESTIMATOR = "estimator.skops"
 
 
 def resolve(target: str) -> Any:
@@ -109,23 +114,68 @@ class Pipeline:
             raise InputError(f"{name} is not a scikit-learn estimator.")
         return cls(name, given)
 
-    def score(self, task: Task) -> Scores:
+    def _fit(self, task: Task) -> Any:
         from sklearn.base import clone, is_classifier
 
+        model = clone(self.estimator)
+        unseeded = [k for k, v in model.get_params().items() if "random_state" in k and v is None]
+        model.set_params(**dict.fromkeys(unseeded, task.seed % 2**32))
+        by_index = _by_index(model, task.scale)
+        target = np.searchsorted(task.scale.levels, task.scores) if by_index else task.scores
+        weights = {}
+        if (task.weights != 1).any():
+            last = f"{model.steps[-1][0]}__" if hasattr(model, "steps") else ""
+            weights = {f"{last}sample_weight": task.weights}
+        target = target.astype(int) if is_classifier(model) else target
+        model.fit(task.corpus[task.train], target, **weights)
+        return model
+
+    def score(self, task: Task) -> Scores:
         with guarded(self.name):
-            model = clone(self.estimator)
-            unseeded = [
-                k for k, v in model.get_params().items() if "random_state" in k and v is None
-            ]
-            model.set_params(**dict.fromkeys(unseeded, task.seed % 2**32))
-            levels, classes = np.array(task.scale.levels), is_classifier(model)
-            by_index = classes and bool((levels % 1).any())  # half points are not valid classes
-            target = np.searchsorted(levels, task.scores) if by_index else task.scores
-            weights = {}
-            if (task.weights != 1).any():
-                last = f"{model.steps[-1][0]}__" if hasattr(model, "steps") else ""
-                weights = {f"{last}sample_weight": task.weights}
-            model.fit(task.corpus[task.train], target.astype(int) if classes else target, **weights)
-            given = model.predict(task.corpus[task.rows])
-            scores = as_scores(given, len(task.rows), task.scale, self.name)
-        return Scores(levels[scores.astype(int)] if by_index else scores)
+            return _predict(self._fit(task), task.corpus[task.rows], task.scale, self.name)
+
+    def save(self, task: Task, folder: Path) -> None:
+        """With skops, whose files run no code when they are loaded."""
+        import skops.io
+
+        with guarded(self.name):
+            skops.io.dump(self._fit(task), folder / ESTIMATOR)
+        with zipfile.ZipFile(folder / ESTIMATOR) as file:
+            held = b"".join(map(file.read, file.namelist()))
+        long = [text for text in task.corpus.texts if len(text) >= LONG_ANSWER][:50]
+        forms = (
+            f
+            for t in long
+            for f in (json.dumps(json.dumps(t)[1:-1])[1:-1].encode(), t.encode("utf-32-le"))
+        )
+        if any(form in held for form in forms):
+            raise ScorerError(
+                f"The scorer {self.name} keeps its training answers, so it is not saved."
+            )
+
+
+def _by_index(model: Any, scale: Scale) -> bool:
+    """Half points are not valid classes."""
+    from sklearn.base import is_classifier
+
+    return bool(is_classifier(model) and any(level % 1 for level in scale.levels))
+
+
+def _predict(model: Any, texts: list[str], scale: Scale, name: str) -> Scores:
+    scores = as_scores(model.predict(texts), len(texts), scale, name)
+    return Scores(np.array(scale.levels)[scores.astype(int)] if _by_index(model, scale) else scores)
+
+
+def saved_scores(folder: Path, trusted: list[str], texts: list[str], scale: Scale) -> Scores:
+    """What an estimator that `Pipeline` saved gives."""
+    import skops.io
+
+    if own := [
+        t for t in skops.io.get_untrusted_types(file=folder / ESTIMATOR) if t not in trusted
+    ]:
+        raise InputError(
+            f"The model in {folder} would run code that skops does not vouch for. If you trust it, "
+            f"set trusted = {json.dumps(own)} in [scorers.saved]."
+        )
+    with guarded(str(folder)):
+        return _predict(skops.io.load(folder / ESTIMATOR, trusted), texts, scale, str(folder))

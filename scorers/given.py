@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from evenhand.data.arrays import Floats, Ints
+from evenhand.data.bounds import TESTED
 from evenhand.data.errors import InputError, ScorerError
+from evenhand.data.labels import find
 from evenhand.data.text import listing
 
 from .custom import as_scores, flat, guarded
@@ -40,7 +42,8 @@ def _by_trait(returned: Any, size: int, context: Context) -> Mapping[str, Any] |
     """Each trait's scores, from a table in any of its usual forms; None for a plain list."""
     if hasattr(returned, "columns"):
         table = {str(name): [*returned[name]] for name in returned.columns}
-        return table if len(table) > 1 else None
+        named = any(find(trait.name, table) for trait in context.traits)
+        return table if len(table) > 1 or named else None
     if isinstance(returned, Mapping):
         return {str(name): scores for name, scores in returned.items()}
     rows = (
@@ -91,11 +94,12 @@ class Given:
             remedy = (
                 f"none is {context.trait!r}" if context.trait else "choose one with its key `trait`"
             )
-            texts = {each[0] for each in shown}  # a dict may be by answer, and not by trait
-            safe = [name for name in outputs if name not in texts]
-            raise ScorerError(
-                f"The scorer {self.name} returned the traits {listing(safe)}; {remedy}."
-            )
+            # A dict may be by answer, and not by trait.
+            names = [
+                n for n in outputs if sum(known[s].get(n) is not None for s in {*shown}) >= TESTED
+            ]
+            what = f"the traits {listing(names)}" if names else "a table"
+            raise ScorerError(f"The scorer {self.name} returned {what}; {remedy}.")
         cells = [known[each].get(outputs[due]) for each in shown]
         return as_scores(cells, len(batch), task.scale, self.name)
 

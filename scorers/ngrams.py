@@ -36,8 +36,8 @@ def _keys(symbols: Ints, lengths: list[int], sizes: tuple[int, ...], salt: int) 
     return keys
 
 
-def presence(texts: Sequence[str]) -> sparse.csr_array:
-    """A matrix of text × n-gram, 1 where the text has the n-gram."""
+def presence(texts: Sequence[str]) -> tuple[sparse.csr_array, Ints]:
+    """A matrix of text × n-gram, 1 where the text has the n-gram; and each column's hash."""
     word_hash = cache(lambda word: zlib.crc32(word.encode(errors="replace")))
     ends = np.cumsum([len(text) + 1 for text in texts]) // CHUNK_CHARACTERS
     columns, counts = [], []
@@ -54,11 +54,15 @@ def presence(texts: Sequence[str]) -> sparse.csr_array:
         keys = keys[np.r_[True, keys[1:] != keys[:-1]]].astype(np.int64)
         columns.append((keys % (1 << BITS)).astype(np.int32))
         counts.append(np.bincount(keys >> BITS, minlength=len(chunk)))
-    column, used = np.concatenate(columns), np.zeros(1 << BITS, bool)
-    used[column] = True
-    column = (np.cumsum(used, dtype=np.int32) - 1)[column]
+    used = np.zeros(1 << BITS, bool)
+    for own in columns:
+        used[own] = True
+    place = np.cumsum(used, dtype=np.int32) - 1
+    column = np.concatenate([place[columns.pop(0)] for _ in counts])
     starts = np.r_[0, np.concatenate(counts).cumsum()]
-    return sparse.csr_array((np.ones(len(column), np.float32), column, starts))
+    starts = starts.astype(np.int32) if len(column) < 2**31 else starts  # or scipy widens both
+    matrix = sparse.csr_array((np.ones(len(column), np.float32), column, starts))
+    return matrix, np.flatnonzero(used).astype(np.int32)
 
 
 def overlaps(matrix: sparse.csr_array) -> Floats:

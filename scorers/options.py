@@ -45,6 +45,8 @@ class Linear(Trained):
     """For `ngram`."""
 
     penalty: PositiveFloat = 0.7
+    fair: bool = False
+    fair_bound: PositiveFloat = 0.03
 
 
 class Embedding(Linear):
@@ -77,6 +79,13 @@ class Pretrained(Loaded):
     output: Literal["label", "points", "sigmoid"] | None = None
     traits: list[str] = Field(default_factory=list)
     trait: str | None = None
+    device: Device | None = None
+
+
+class Stored(Loaded):
+    """For `saved:`."""
+
+    trusted: Several[str] = Field(default_factory=list)
     device: Device | None = None
 
 

@@ -1,4 +1,4 @@
-"""The scorer protocol, and the types that cross it. A scorer never sees a group or an id."""
+"""The scorer protocol, and the types that cross it. No text is scored with its group in sight."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -68,6 +68,14 @@ class Context(NamedTuple):
         return outputs.index(found[0]) if found else None
 
 
+class Fairness(NamedTuple):
+    """For training under `fair = true`. It says nothing of the texts that are scored."""
+
+    members: Floats  # training row × group, 1 where the row is in it
+    factor: float | None  # one over the raters' reliability, if that is known
+    bounds: tuple[float, ...]  # on the true shifts: the model's own, and any to compare
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Task:
     """Learn from some texts, if the scorer trains, and score others."""
@@ -82,6 +90,7 @@ class Task:
     weights: Floats = field(default_factory=lambda: np.zeros(0))
     context: Context = field(default_factory=Context)
     memo: dict[object, Any] = field(default_factory=dict)  # shared, so that traits can share a call
+    fairness: Fairness | None = None
 
     @property
     def rows(self) -> Ints:
@@ -91,8 +100,10 @@ class Task:
     @property
     def digest(self) -> str:
         """Everything here that can affect a score."""
-        arrays = (self.train, self.scores, self.weights, *self.batches)
-        return digest(self.corpus.digest, self.scale, self.seed, self.context.names, *arrays)
+        arrays = (self.train, self.scores, self.weights, *self.batches, *(self.fairness or ()))
+        return digest(
+            self.corpus.digest, self.scale, self.seed, self.item, self.context.names, *arrays
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,6 +112,7 @@ class Scores:
 
     values: Floats
     cut: Bools | None = None  # whether the text was past the model's length limit
+    others: Sequence[Floats] = ()  # the scores under each further bound
 
 
 class Scorer(Protocol):
@@ -135,10 +147,12 @@ class Candidate:
     one_core: bool = False  # a task keeps one core busy, so tasks run side by side
     columns: Sequence[str] = ()  # that it is shown beside each answer
     balanced: bool = False
+    fair: bool = False
+    bound: float = 0.0  # that it has when it is fair; 0 if it cannot be
     one_model: bool = False
     counterfactual: bool = False
     min_rate: float | None = None  # responses per second
     service: Service | None = None
     repeats: int = 0  # how many answers of each item are scored twice
     has_seen: Callable[[Sequence[str], Sequence[str]], Bools] | None = None  # by texts and ids
-    save: Callable[[Task, Path, Sequence[str]], None] | None = None  # to a folder, with the ids
+    save: Callable[[Task, Path], None] | None = None  # trains, and fills a folder

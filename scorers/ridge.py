@@ -4,108 +4,143 @@ Least squares pulls scores towards the mean, which costs QWK and narrows every g
 undoes that, from predictions for training rows that the model had not seen.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
 
 from evenhand.data.arrays import Bools, Floats, Ints
 
+from . import fairness, solvers
 from .ngrams import overlaps, presence
+from .pretrained import Embedder
 from .protocol import Corpus, Scores, Task
 
 KERNEL_UP_TO = 4000  # answers; past that, solving on the features is linear in the rows
 CHECKED = 500  # training rows, evenly spaced, whose leave-one-out predictions set the rescaling
 MOST_STRETCH = 2.5
 EMBEDDING_WEIGHT = 0.5  # of the encoder's features, against the n-grams
-Embed = Callable[[Corpus], tuple[Floats, Bools]]
+WEIGHTS = "weights.npz"
 
 
-@dataclass(frozen=True, repr=False)
-class Block:
-    """Features of every text, and the inner products of the answers if they are few."""
+class Features(NamedTuple):
+    """Of every text: its n-grams and, with an encoder, a dense block."""
 
-    features: Floats | sparse.csr_array
-    kernel: Floats | None
+    blocks: list[Any]
+    kernels: Sequence[Floats]  # each block's inner products of the answers, if those are few
+    hashes: Ints  # of the n-grams
+    length: Floats
+    cut: Bools | None
 
 
-class Fit(NamedTuple):
-    """Predictions for the task's rows; and some training rows' scores and unseen predictions."""
-
-    raw: Floats
-    earned: Floats
-    unseen: Floats
+def _features(corpus: Corpus, embed: Embedder | None, few: bool) -> Features:
+    (grams, hashes), n = presence(corpus.texts), corpus.answers
+    norm = (sizes := np.diff(grams.indptr)) ** -0.5
+    kernels = [overlaps(grams[:n]) * norm[:n] * norm[:n, None]] if few else []
+    grams.data = np.repeat(
+        norm.astype(float if len(norm) < 2 * KERNEL_UP_TO else np.float32), sizes
+    )
+    length = np.log1p([len(text) for text in corpus.texts])
+    if embed is None:
+        return Features([grams], kernels, hashes, length, None)
+    means, cut = embed(corpus)
+    dense = (means / np.linalg.norm(means, axis=-1, keepdims=True)).reshape(len(means), -1)
+    dense = dense.astype(grams.dtype)
+    return Features(
+        [grams, dense], kernels + [dense[:n] @ dense[:n].T for _ in kernels], hashes, length, cut
+    )
 
 
 @lru_cache(maxsize=3)
-def blocks(corpus: Corpus, embed: Embed | None) -> tuple[list[Block], Bools | None]:
+def features(corpus: Corpus, embed: Embedder | None) -> Features:
     """What all the models on one corpus share."""
-    few, n = corpus.answers <= KERNEL_UP_TO, corpus.answers
-    grams = presence(corpus.texts)
-    sizes = np.diff(grams.indptr)
-    norm = sizes**-0.5
-    kernel = overlaps(grams[:n]) * norm[:n] * norm[:n, None] if few else None
-    grams.data = np.repeat(norm, sizes)
-    if embed is None:
-        return [Block(grams, kernel)], None
-    means, cut = embed(corpus)
-    means = means / np.linalg.norm(means, axis=-1, keepdims=True)
-    dense = means.reshape(len(means), -1).astype(float)
-    return [Block(grams, kernel), Block(dense, dense[:n] @ dense[:n].T if few else None)], cut
+    return _features(corpus, embed, corpus.answers <= KERNEL_UP_TO)
 
 
-def _through_kernel(parts: list[Block], task: Task, penalty: float) -> Fit:
-    """Exactly, by one Cholesky factorisation, whose last corner gives leave-one-out predictions."""
-    n = len(task.train)
-    checked = np.isin(np.arange(n), np.linspace(0, n - 1, min(n, CHECKED)).round())
-    order = np.lexsort((task.train, checked))
-    train, scores, last = task.train[order], task.scores[order], slice(n - checked.sum(), n)
-    rows = [part.kernel.take(train, 0) for part in parts if part.kernel is not None]
-    blocks = (each.take(train, 1) for each in rows[1:])
-    scales = [1.0, *(EMBEDDING_WEIGHT / max(b.diagonal().mean() - b.mean(), 1e-9) for b in blocks)]
-    kernel = sum((scale * each for scale, each in zip(scales[1:], rows[1:], strict=True)), rows[0])
-    system = kernel.take(train, 1)
-    system.flat[:: n + 1] += penalty / task.weights[order]
-    root = linalg.cholesky(system.T, overwrite_a=True, check_finite=False)
-    ones, dual = linalg.cho_solve((root, False), np.c_[np.ones(n), scores], check_finite=False).T
-    intercept = dual.sum() / ones.sum()
-    dual = dual - intercept * ones
-    corner, _ = linalg.lapack.dtrtri(root[last, last])
-    leverage = np.einsum("ij,ij->i", corner, corner) - ones[last] ** 2 / ones.sum()
+@dataclass(frozen=True, repr=False)
+class Fit:
+    """One task's regression of the score and, under a bound, of each group's membership."""
 
-    answers = task.rows < task.corpus.answers
-    raw = np.full(len(answers), intercept)
-    raw[answers] += linalg.blas.dgemv(1, kernel.T, dual)[task.rows[answers]]
-    if not answers.all():  # edited copies are not in the kernel
-        by_text = np.bincount(train, dual, len(task.corpus.texts))
-        for scale, part in zip(scales, parts, strict=True):
-            raw[~answers] += scale * (
-                part.features[task.rows[~answers]] @ (by_text @ part.features)
+    task: Task
+    parts: Features
+    penalty: float
+
+    @cached_property
+    def scales(self) -> list[float]:
+        """Of each block's kernel."""
+        spreads = (block[self.task.train].var(0).sum() for block in self.parts.blocks[1:])
+        return [1.0, *(EMBEDDING_WEIGHT / max(float(spread), 1e-9) for spread in spreads)]
+
+    @cached_property
+    def kernel(self) -> Floats | None:
+        """Of the answers, if they and the training rows are few."""
+        if not self.parts.kernels or len(self.task.train) > KERNEL_UP_TO:
+            return None
+        more = zip(self.scales[1:], self.parts.kernels[1:], strict=True)
+        return sum((scale * kernel for scale, kernel in more), self.parts.kernels[0])
+
+    def _by_text(self, dual: Floats) -> Floats:
+        size = len(self.parts.length)
+        return np.column_stack([np.bincount(self.task.train, own, size) for own in dual.T])
+
+    def weights(self, dual: Floats) -> list[Floats]:
+        """Each block's, feature × column."""
+        by_text, each = self._by_text(dual), zip(self.scales, self.parts.blocks, strict=True)
+        return [scale * (block.T @ by_text.astype(block.dtype)) for scale, block in each]
+
+    def _through_features(self, dual: Floats) -> Floats:
+        each = zip(self.parts.blocks, self.weights(dual), strict=True)
+        return np.asarray(sum(block @ weights for block, weights in each), float)
+
+    @cached_property
+    def solved(self) -> solvers.Solved:
+        """The duals."""
+        task, penalties = self.task, self.penalty / self.task.weights
+        targets = (
+            np.c_[task.scores, task.fairness.members] if task.fairness else task.scores[:, None]
+        )
+        if self.kernel is None:
+            return solvers.iteratively(
+                lambda dual: self._through_features(dual)[task.train], targets, penalties
             )
-    return Fit(raw, scores[last], scores[last] - dual[last] / np.maximum(leverage, 1e-12))
+        checks = len(targets) if task.fairness else CHECKED
+        return solvers.exactly(self.kernel, task.train, targets, penalties, checks)
 
+    def mixed(self, bound: float) -> tuple[Floats, float, float]:
+        """The score under this bound: its duals, its weight on log length, and its intercept."""
+        task, (dual, intercept, checked, unseen) = self.task, self.solved
+        length, earned = self.parts.length[task.train], task.scores[checked]
+        outputs, mix = np.c_[unseen, length[checked]], np.eye(dual.shape[1] + 1)[0]
+        centre = origin = float(np.average(task.scores, weights=task.weights))
+        if task.fairness:
+            mix = fairness.mix(
+                outputs, earned, task.fairness, task.fairness.members[checked], bound
+            )
+            origin = (
+                np.average(np.c_[task.scores, task.fairness.members, length], 0, task.weights) @ mix
+            )
+        mix = mix * (stretch := min(earned.std() / max((outputs @ mix).std(), 1e-9), MOST_STRETCH))
+        return dual @ mix[:-1], mix[-1], centre - origin * stretch + intercept @ mix[:-1]
 
-def _on_features(parts: list[Block], task: Task, penalty: float) -> Fit:
-    """The same model for many rows. Every fifth training row stands in for leave-one-out."""
-    from sklearn.linear_model import Ridge
-
-    features: Any = parts[0].features
-    if len(parts) > 1:
-        dense = np.asarray(parts[1].features)
-        scale = np.sqrt(EMBEDDING_WEIGHT / dense[task.train].var(0).sum())
-        features = sparse.hstack([features, sparse.csr_array(dense * scale)], format="csr")
-
-    def predict(learn: Bools, rows: Ints) -> Floats:
-        model = Ridge(penalty, solver="sparse_cg", tol=1e-3, max_iter=100)
-        model.fit(features[task.train[learn]], task.scores[learn], task.weights[learn])
-        return np.asarray(model.predict(features[rows]))
-
-    held = np.arange(len(task.train)) % 5 == 4
-    unseen = predict(~held, task.train[held])
-    return Fit(predict(np.ones_like(held), task.rows), task.scores[held], unseen)
+    def scores(self, bound: float) -> Floats:
+        """Of the task's rows."""
+        rows, (dual, per_length, intercept) = self.task.rows, self.mixed(bound)
+        if self.kernel is None:
+            raw = self._through_features(dual[:, None])[rows, 0]
+        else:
+            known, raw = rows < len(self.kernel), np.zeros(len(rows))
+            raw[known] = (self.kernel @ self._by_text(dual[:, None])[: len(self.kernel), 0])[
+                rows[known]
+            ]
+            if not known.all():  # edited copies are not in the kernel
+                each = zip(self.parts.blocks, self.weights(dual[:, None]), strict=True)
+                raw[~known] = sum(block[rows[~known]] @ weights[:, 0] for block, weights in each)
+        raw += intercept + per_length * self.parts.length[rows]
+        levels = self.task.scale.levels
+        return np.asarray(np.clip(raw, levels[0], levels[-1]).round(9))
 
 
 @dataclass(frozen=True)
@@ -113,14 +148,31 @@ class Ridge:
     """Over n-grams and, with `embed`, a frozen encoder's features too."""
 
     penalty: float
-    embed: Embed | None = None
+    embed: Embedder | None = None
 
     def score(self, task: Task) -> Scores:
-        parts, cut = blocks(task.corpus, self.embed)
-        few = parts[0].kernel is not None and len(task.train) <= KERNEL_UP_TO
-        solve = _through_kernel if few else _on_features
-        raw, earned, unseen = solve(parts, task, self.penalty)
-        stretch = min(earned.std() / max(unseen.std(), 1e-9), MOST_STRETCH)
-        centre, levels = np.average(task.scores, weights=task.weights), task.scale.levels
-        values = np.clip(centre + (raw - centre) * stretch, levels[0], levels[-1])
-        return Scores(values.round(9), None if cut is None else cut[task.rows])
+        fit = Fit(task, parts := features(task.corpus, self.embed), self.penalty)
+        own, *others = map(fit.scores, task.fairness.bounds if task.fairness else [np.inf])
+        return Scores(own, None if parts.cut is None else parts.cut[task.rows], others)
+
+    def save(self, task: Task, folder: Path) -> None:
+        """A weight for each hashed n-gram and each of the encoder's features."""
+        fit = Fit(task, parts := features(task.corpus, self.embed), self.penalty)
+        dual, *rest = fit.mixed(task.fairness.bounds[0] if task.fairness else np.inf)
+        grams, *dense = (each[:, 0].astype(np.float32) for each in fit.weights(dual[:, None]))
+        np.savez(folder / WEIGHTS, hashes=parts.hashes, grams=grams, dense=dense, rest=rest)
+
+
+def saved_scores(folder: Path, embed: Embedder | None, texts: Sequence[str]) -> Scores:
+    """What a saved model gives. No score depends on which other texts are scored with it."""
+    with np.load(folder / WEIGHTS, allow_pickle=False) as file:
+        hashes, grams, dense, (per_length, intercept) = (file[k] for k in file.files)
+    matrix, own = presence(texts)
+    at = np.minimum(np.searchsorted(hashes, own), len(hashes) - 1)
+    raw = matrix @ (grams[at] * (hashes[at] == own)).astype(float) * np.diff(matrix.indptr) ** -0.5
+    raw += intercept + per_length * np.log1p([len(text) for text in texts])
+    if embed is None:
+        return Scores(raw)
+    means, cut = embed(Corpus(tuple(texts), len(texts)))
+    rows = ((row / np.linalg.norm(row, axis=-1, keepdims=True)).ravel() for row in means)
+    return Scores(raw + [(row * dense[0].astype(float)).sum() for row in rows], cut)

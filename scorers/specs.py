@@ -25,6 +25,7 @@ KINDS: dict[str, type[options.Common]] = {
     "gpt": options.Tuning,
     "sklearn": options.Trained,
     "hf": options.Pretrained,
+    "saved": options.Stored,
     "openai": options.Hosted,
     "python": options.Function,
 }
@@ -61,8 +62,8 @@ def candidate(name: str, settings: Settings, code: object = None) -> Candidate:
     for other in settings.scorers:  # an unknown key is an error in any table
         _read(other, settings)
     kind, target, given = _read(name, settings)
-    if not target and kind in ("sklearn", "hf", "openai", "python"):
-        what = "MODULE:NAME" if kind in ("sklearn", "python") else "MODEL"
+    if not target and kind in ("sklearn", "hf", "openai", "python", "saved"):
+        what = {"hf": "MODEL", "openai": "MODEL", "saved": "DIR"}.get(kind, "MODULE:NAME")
         raise InputError(f"The scorer {kind} needs more: {kind}:{what}.")
     if target and kind == "ngram":
         raise InputError("The scorer ngram takes no model. Set its options in [scorers.ngram].")
@@ -77,11 +78,13 @@ def candidate(name: str, settings: Settings, code: object = None) -> Candidate:
             found = _fine_tuned(name, kind, target, given)
         case "hf":
             found = _shipped(name, target, given)
+        case "saved":
+            found = _saved(name, target, given)
         case "openai":
             found = _hosted(name, target, given, settings)
         case "sklearn":
             pipeline = custom.Pipeline.of(name, code)
-            found = Candidate(name, pipeline, learns="trained", one_core=True)
+            found = Candidate(name, pipeline, learns="trained", one_core=True, save=pipeline.save)
         case _:
             found = Candidate(name, Given(name, code, given))
     shown = given.model_dump(mode="json", exclude={"spec", "base_url"})
@@ -91,6 +94,8 @@ def candidate(name: str, settings: Settings, code: object = None) -> Candidate:
         counterfactual=given.counterfactual,
         columns=shown.get("columns", ()),
         balanced=shown.get("balanced", False),
+        fair=shown.get("fair", False),
+        bound=shown.get("fair_bound", 0),
         one_model=shown.get("one_model", False),
         min_rate=shown.get("min_responses_per_second"),
     )
@@ -101,10 +106,11 @@ def _ridge(name: str, model: str, given: options.Linear) -> Candidate:
 
     if not model:
         scorer = Ridge(given.penalty)
-        return Candidate(name, scorer, None, "trained", _fingerprint(scorer))
+        return Candidate(name, scorer, None, "trained", _fingerprint(scorer), save=scorer.save)
     checkpoint = _checkpoint(name, model)
     scorer = Ridge(given.penalty, pretrained.Embedder(checkpoint, vars(given)["device"]))
-    return Candidate(name, scorer, None, "trained", _fingerprint(scorer), _about(checkpoint))
+    about = _about(checkpoint)
+    return Candidate(name, scorer, None, "trained", _fingerprint(scorer), about, save=scorer.save)
 
 
 def _fine_tuned(name: str, kind: str, model: str, given: options.Tuning) -> Candidate:
@@ -129,6 +135,16 @@ def _shipped(name: str, model: str, given: options.Pretrained) -> Candidate:
     return Candidate(
         name, scorer, None, None, _fingerprint(scorer), about, has_seen=scorer.has_seen
     )
+
+
+def _saved(name: str, folder: str, given: options.Stored) -> Candidate:
+    from .saved import Saved
+
+    scorer = Saved(folder, given)
+    if scorer.record.kind in DEFAULT_MODELS:
+        need("transformers", "torch", f"The scorer {name}")
+    about = {"model": folder, "sha256": scorer.sha256}
+    return Candidate(name, scorer, details=about, has_seen=scorer.record.has_seen)
 
 
 def _hosted(name: str, model: str, given: options.Hosted, settings: Settings) -> Candidate:

@@ -92,10 +92,13 @@ def run_tasks(
                     done[index] = scores = future.result()
                     if index in keys:
                         cut = None if scores.cut is None else scores.cut.astype(int).tolist()
-                        cache.put(keys[index], [scores.values.tolist(), cut])
+                        cache.put(
+                            keys[index], [scores.values.tolist(), cut, *map(list, scores.others)]
+                        )
                     progress.finish_one()
     return [done[index] for index in range(len(tasks))]
 
 
-def _unpack(values: list[float], cut: list[int] | None) -> Scores:
-    return Scores(np.array(values, float), None if cut is None else np.array(cut, bool))
+def _unpack(values: list[float], cut: list[int] | None, *others: list[float]) -> Scores:
+    flags = None if cut is None else np.array(cut, bool)
+    return Scores(np.array(values, float), flags, [np.array(each, float) for each in others])

@@ -83,7 +83,7 @@ def test_equal_answers_with_other_cells_are_scored_apart():
     assert tables(report) == tables(evenhand.evaluate(frame))
 
 
-@pytest.mark.parametrize("column", ["Gender", "school", "Ideas", "race_code"])
+@pytest.mark.parametrize("column", ["Gender", "school", "Ideas", "race_code", "StudentSex"])
 def test_it_is_never_shown_a_group_or_a_human_score(column):
     settings = {"scorer": {"m": lambda texts, **more: 0}, "scorers": {"m": {"columns": column}}}
     with pytest.raises(evenhand.InputError, match="No scorer is shown"):
@@ -118,3 +118,22 @@ def test_an_item_whose_name_is_not_printed_still_reaches_the_scorer():
     report = evenhand.evaluate(frame, scorer=score, **BY_TRAIT)
     assert (report.errors, told) == ([], {"Cars", "Venus", "Moons"})
     assert "Moons" not in report.to_json()
+
+
+def test_the_order_of_the_answers_does_not_tell_the_group():
+    seen = []
+    frame = scored().assign(text=lambda f: np.random.default_rng(0).permutation(300).astype(str))
+    evenhand.evaluate(frame, scorer=lambda texts: seen.append(texts) or [1] * len(texts))
+    assert frame.set_index("text").gender[seen[0][:150]].value_counts().min() > 50
+
+
+@pytest.mark.parametrize(
+    "score",
+    [
+        lambda texts: pd.DataFrame({"Ideas": [1] * len(texts)}),
+        lambda texts: [{f"MARKER {text}": 1} for text in texts],
+    ],
+)
+def test_a_table_without_the_trait_is_refused_and_not_quoted(score):
+    (error,) = evenhand.evaluate(WIDE, scorer=score, **BY_TRAIT).errors
+    assert ("none is 'Grammar'" in error, "MARKER" in error) == (True, False)

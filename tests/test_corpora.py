@@ -1,5 +1,8 @@
 """Real scored responses, against values from scikit-learn, Fairlearn and RSMTool 12."""
 
+import re
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from harness import audit_of, failed
@@ -112,3 +115,21 @@ def test_persuades_debiasing_is_an_improvement_and_its_true_shifts_are_ranges(pr
     assert shift["estimate"] is None
     assert shift["range"][0] == pytest.approx(-0.11, abs=0.005)
     assert "Second ratings would narrow them" in outcome.output
+
+
+def test_the_way_from_an_audit_to_a_saved_model_as_the_docs_give_it(project, corpora):
+    page = (Path(__file__).parents[1] / "docs/fixing.md").read_text()
+    essays = pd.read_csv(corpora / "ELLIPSE_Final_github_test.csv")
+    project.write("later.csv", later := essays[::5])
+    project.write("essays.csv", essays.drop(later.index))
+    project.write("evenhand.toml", re.search("```toml(.*?)```", page, re.DOTALL)[1])
+    commands = re.findall("^evenhand (.*)", page, re.MULTILINE)
+    plain, fair, trained, saved, scored = [project.run(*each.split()) for each in commands]
+    assert (plain.code, fair.code) == (1, 0)
+    before, *rows = fair.report["trade_offs"]
+    (after,) = (row for row in rows if row["chosen"])
+    assert abs(after["worst_shift"]) < 0.1 < abs(before["worst_shift"])
+    assert after["qwk"] > before["qwk"] - 0.02
+    assert (trained.code, scored.code, saved.report["rows"]["read"]) == (0, 0, len(later))
+    machine = evenhand.load_scorer("model")(later.full_text)
+    assert pd.read_csv("scored.csv").machine.tolist() == machine

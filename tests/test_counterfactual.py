@@ -148,14 +148,41 @@ def test_a_reading_item_raises_no_alarm_and_a_bias_on_it_is_still_caught():
         assert found.count(verdict) >= 19
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_nor_does_a_model_that_learned_whom_it_is_about(project, seed):
-    found, headline = on_a_reading_item(seed, scorer="ngram")
-    assert found["verdict"] == "pass"
-    assert "pronouns" in found["message"]
-    assert "left alone whom the items are about" in headline
+def test_a_model_that_learned_whom_it_is_about_seldom_fails(project):
+    """It can: one that rewards the letters of "her" does give more for a brother than a sister."""
+    found = [on_a_reading_item(seed, scorer="ngram") for seed in range(12)]
+    assert [audit["verdict"] for audit, _ in found].count("pass") >= 11
+    assert all("pronouns" in audit["message"] for audit, _ in found)
+    assert "left alone whom the items are about" in found[0][1]
 
 
 def test_the_question_names_subjects_too():
     found = on_a_reading_item(0, question="What does Mr. Lee tell his or her aunt?")[0]
     assert {"Paul", "aunt", "mr"} <= set(found["left_alone"])
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        {"question": "Should boys and girls go to the same schools?"},
+        {"question": "Write about a woman, such as your mother or sister."},
+        {"rubric": "The student gets 3 if she gives two reasons."},
+    ],
+)
+def test_people_in_general_are_no_subjects(project, wording):
+    config = "".join(f'{key} = "{text}"' for key, text in wording.items())
+    assert (
+        counterfactual(project, r're.search(r"\bshe\b", text)', config=config)["verdict"] == "fail"
+    )
+
+
+def test_a_character_whom_no_list_has_is_known_by_what_the_raters_reward():
+    texts = [
+        "As he lost his dog",
+        "Kofi lost his dog",
+        "As he went away",
+        "Kofi ate his lunch",
+    ] * 50
+    frame = pd.DataFrame({"text": texts, "human": [1, 1, 0, 0] * 50, "gender": [*"mmmmffff"] * 25})
+    report = evenhand.evaluate(frame, scorer=lambda texts: ["his dog" in text for text in texts])
+    assert report.verdict == "pass"

@@ -141,6 +141,7 @@ def test_a_folder_passes_no_file_over(project, name):
     "footer",
     [
         ["Exported on 2026-12-01"],
+        [{"id": name, "gender": "All", "human": "1"} for name in ("Mean score", "Max")],
         ["", "Source: the state, in 2026, by A, B, C, D and E", "Confidential"],
         [{"id": "Mean", "human": "1", "machine": "0.5"}, {"human": "0.43", "machine": "0.41"}],
     ],
@@ -310,6 +311,7 @@ def test_a_wide_file(project):
             "human,machine,gender\n1,1,niña\n".encode() + b"1,1,ni\xf1a\n",
             "Line 3 of a.csv",
         ),
+        ("a.jsonl", '{"human": 1}\n{"human_score": 2}', "'human_score' where others have 'human'"),
         ("a.jsonl", '{"human": 1, "Human": 2}', "line 1 has 'Human' twice"),
         ("a.csv", "", "no column 'human'"),
         ("a.xlsx", "not a workbook", "damaged"),

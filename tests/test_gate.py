@@ -185,7 +185,7 @@ def test_this_repository_falls_back_to_the_demo_with_three_training_sets(project
         ("male", False),
         ("female", False),
     ]
-    assert outcome.only["groups"] == {"male": 430, "female": 597}
+    assert outcome.only["groups"] == {"male": 430, "female": 597, "not reported": 121}
     assert 0.82 < outcome.only["metrics"]["accuracy"] < 0.88
 
 

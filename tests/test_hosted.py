@@ -186,7 +186,16 @@ def test_a_content_filter_leaves_one_answer_unscored(project, mock, filtered, ro
     assert "gave no score: 1 content filter." in outcome.output
 
 
-@pytest.mark.parametrize(("down", "sent"), [(range(30, 38), 8 + 11), (range(30, 120), 90 + 8)])
+def test_no_number_of_filtered_answers_stops_the_run_and_a_keys_limit_does(project, mock):
+    mock.fault = lambda *_: len(mock.requests) > 60 and refused(400, code="content_filter")
+    assert "60 content filter" in project.audit(FRAME, config=config(concurrency=1)).output
+    mock.fault = lambda *_: len(mock.requests) > 230 and refused(403, message="Key limit exceeded")
+    assert "past its limit" in project.audit("data.csv").output
+    mock.fault = lambda *_: refused(200, code="server_error")
+    assert "did not answer" in project.audit("data.csv").output
+
+
+@pytest.mark.parametrize(("down", "sent"), [(range(30, 38), 8 + 11), (range(30, 120), 120)])
 def test_an_outage_is_no_verdict_on_the_scorer(project, mock, down, sent):
     mock.fault = lambda row, _: row in down and httpx2.Response(503)
     outcome = project.audit(FRAME, config=config(concurrency=1, retries=1))

@@ -123,6 +123,7 @@ def test_a_group_with_no_human_score_is_named(size, verdict, policy):
     [
         ({"keep": {"status": ["final", "re-scored"]}}, "Did you mean 'rescored'"),
         ({"keep": {"status": ["Fianl", "rescored"]}}, "Did you mean 'final'"),
+        ({"keep": {"step": ["doen", "redo"]}}, "Did you mean 'done'"),
         ({"routing": {"column": "status", "values": "rescord"}}, "Did you mean 'rescored'"),
         ({"groups": {"gender": {"femal": "f"}}}, "Did you mean 'female'"),
         ({"groups": {"gender": {"x": "femlae"}}}, "Did you mean 'female'"),
@@ -133,7 +134,7 @@ def test_a_group_with_no_human_score_is_named(size, verdict, policy):
     ],
 )
 def test_a_slip_in_the_config_is_an_error_with_its_remedy(settings, message):
-    frame = scored(status=["final", "rescored"] * 150, empty=None, grade="grade 11")
+    frame = scored(status=["final", "rescored"] * 150, empty=None, step="done")
     with pytest.raises(evenhand.InputError, match=message) as caught:
         evenhand.evaluate(frame, **settings)
     assert "'machine'" not in str(caught.value)

@@ -180,3 +180,17 @@ def test_a_students_row_is_never_printed_as_the_header(project, cells):
     outcome = project.audit(FRAME.assign(**cells).add_prefix("my "), "--scorer=ngram")
     assert outcome.code == 1
     assert private(project, outcome)
+
+
+def test_nor_a_short_answer_in_all_of_a_students_rows_or_among_the_traits(project):
+    frame = two_items().assign(trait="Syntax")
+    frame.loc[frame.id == "s0003", "gender"] = "MARKER hits"
+    frame.loc[7, "trait"] = "MARKER melts"
+    assert private(project, project.audit(frame, "--column=trait=trait"))
+
+
+def test_a_config_that_cannot_be_read_leaves_no_pass_in_its_own_folder(project):
+    project.audit(two_items(), config='report_dir = "o"')
+    assert (project.path / "o/report.json").exists()
+    assert project.audit("data.csv", config='report_dir = "o"\nseed =').code == 4
+    assert not (project.path / "o/report.json").exists()

@@ -93,7 +93,11 @@ def test_the_study_gives_the_figures_that_it_gave(stored):
         assert_same(old[key], new[key])
     # The sweep and the noise floor have since been computed on whole items.
     for key in ("grid", "disparity", "t_tests", "anovas", "effects"):
-        assert_same(old["studies"][0][key], new["studies"][0][key])
+        then, now = (
+            [row for row in report["studies"][0][key] if row.get("effect") != "remedy"]
+            for report in (old, new)  # there is a second remedy now
+        )
+        assert_same(then, now)
 
 
 def test_a_report_is_still_a_baseline(stored):
@@ -104,13 +108,16 @@ def test_a_report_is_still_a_baseline(stored):
         assert audit_of(case, "agreement_regression")["estimate"] == pytest.approx(0)
 
 
-def test_a_saved_model_gives_its_scores_and_knows_its_training_rows(stored):
+@pytest.mark.parametrize("kind", ["hf", "saved"])
+def test_a_saved_model_gives_its_scores_and_knows_its_training_rows(stored, kind):
     pytest.importorskip("transformers", reason="needs the torch extra")
     old = json.loads(Path("model.report.json").read_text())
-    report = evenhand.evaluate("answers.csv", scorer="hf:model", predictions=True)
+    report = evenhand.evaluate(
+        "answers.csv", scorer={"hf:model": f"{kind}:model"}, predictions=True
+    )
     assert report.rows.to_dict() == old["rows"]
     assert report.rows.set_aside["hf:model was trained on it"] > 0
-    assert report.scorers[0].sha256 == old["scorers"][0]["sha256"]
+    assert kind == "saved" or report.scorers[0].sha256 == old["scorers"][0]["sha256"]
     expected = pd.read_csv("model.predictions.csv").score
     assert report.table("predictions").score.tolist() == expected.tolist()
     assert expected.nunique() > 1

@@ -42,7 +42,9 @@ def test_ngram_overlaps_are_scikit_learns(texts):
         return pieces + [f"w{words[i : i + n]}" for n in (1, 2) for i in range(len(words) - n + 1)]
 
     plain = CountVectorizer(analyzer=grams, binary=True).fit_transform(padded)
-    assert ngrams.overlaps(ngrams.presence(texts)).tolist() == (plain @ plain.T).toarray().tolist()
+    assert (
+        ngrams.overlaps(ngrams.presence(texts)[0]).tolist() == (plain @ plain.T).toarray().tolist()
+    )
 
 
 def ridge_task(texts, frame):
@@ -55,16 +57,18 @@ def ridge_task(texts, frame):
 
 def test_both_of_ngrams_solvers_are_scikit_learns_ridge(monkeypatch):
     task = ridge_task((frame := written()).text, frame)
-    parts, _ = ridge.blocks(task.corpus, None)
-    features = parts[0].features.toarray()
+    parts = ridge.features(task.corpus, None)
+    features = parts.blocks[0].toarray()
     plain = PlainRidge(0.7).fit(features[task.train], task.scores, task.weights)
     monkeypatch.setattr(ridge, "CHECKED", 50)
-    raw, earned, unseen = ridge._through_kernel(parts, task, 0.7)
-    assert raw == pytest.approx(plain.predict(features[task.rows]), abs=1e-6)
-    assert ridge._on_features(parts, task, 0.7)[0] == pytest.approx(raw, abs=0.02)
+    for kernels, close in (([], 0.02), (parts.kernels, 1e-6)):
+        fit = ridge.Fit(task, parts._replace(kernels=kernels), 0.7)
+        dual, intercept, checked, unseen = fit.solved
+        raw = features[task.rows] @ fit.weights(dual)[0][:, 0] + intercept
+        assert raw == pytest.approx(plain.predict(features[task.rows]), abs=close)
     without_first = PlainRidge(0.7).fit(features[1:200], task.scores[1:], task.weights[1:])
-    assert (len(unseen), earned[0]) == (50, task.scores[0])
-    assert unseen[0] == pytest.approx(without_first.predict(features[:1])[0], abs=1e-6)
+    assert (len(unseen), checked[0]) == (50, 0)
+    assert unseen[0, 0] == pytest.approx(without_first.predict(features[:1])[0], abs=1e-6)
 
 
 def test_ngram_learns_nothing_from_a_test_fold():
@@ -219,7 +223,7 @@ def test_progress_is_a_bar_on_a_terminal_and_plain_lines_elsewhere(terminal, exp
 
 
 def test_many_rows_of_few_distinct_answers_need_no_square_of_the_rows(monkeypatch):
-    monkeypatch.setattr(ridge, "_through_kernel", None)
+    monkeypatch.setattr(ridge.solvers, "exactly", None)
     train = np.arange(ridge.KERNEL_UP_TO + 1) % 2
     corpus, scale = Corpus(("no", "yes"), 2), Scale.declare("0:1")
     task = Task(corpus, None, scale, 0, (np.arange(2),), train, train * 1.0, train * 0 + 1.0)

@@ -43,7 +43,7 @@ def read(request: Request) -> Sheet:
     if (reader := reader_of(request.path)) is None:
         raise InputError(f"Cannot read {request.path}: use one of {KINDS}.")
     try:
-        return trimmed(request, reader(request))
+        return reader(request) if request.whole else trimmed(request, reader(request))
     except EvenhandError:
         raise
     except Exception as error:  # a parser's own message may quote a row

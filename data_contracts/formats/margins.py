@@ -15,7 +15,8 @@ from .sheet import Request, Sheet
 
 FOOTER_WITHIN = 10  # rows
 SUMMARY = re.compile(
-    r"(grand )?(totals?|sum|means?|averages?|avg|median|sd|std(ev)?|count)\W*", re.IGNORECASE
+    r"(?i)(grand )?(totals?|sum|means?|averages?|avg|median|sd|std(ev)?|count|m(in|ax)(imum)?)"
+    r"( scores?)?\W*"
 )
 
 
@@ -65,7 +66,9 @@ class Margins:
         return any(not any(map(_is_fraction, top.to_pylist())) for top in tops)
 
     def _is_footer(self, at: int) -> bool:
-        if self._in_a_group(row := self._row(at)):
+        row, body = self._row(at), slice(self.size - self.edge)
+        groups = ((self.columns[name][body], row[name]) for name in self.attributes if name in row)
+        if any(pc.any(pc.equal(column, cell)).as_py() for column, cell in groups):
             return False
         if self._has_a_score(row):
             return is_summary(row.values()) or (bool(self.attributes) and self._has_a_mean(row))

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
@@ -21,21 +22,37 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
             yield prefix + key, value
 
 
+def _refuse_renamed(request: Request, shapes: set[frozenset[str]]) -> None:
+    """A key that some records have in place of a wanted one, such as `human_score` for `human`."""
+    for name in map(slug, (*request.scores, *request.attributes)):
+        beside = {key for shape in shapes if name in shape for key in shape}
+        for key in sorted({key for shape in shapes for key in shape} - beside) if beside else ():
+            if key not in request.slugs and (name in key or get_close_matches(key, [name], 1, 0.8)):
+                raise InputError(
+                    f"In {request.path}, some records have {key!r} where others have {name!r}. "
+                    "Give them one name."
+                )
+
+
 def _sheet(request: Request, records: Iterable[Any], unit: str) -> Sheet:
     """Records may spell a key in different ways, but one record has each key once."""
     same, spellings = cache(slug), dict[str, str]()
     columns: dict[str, list[Any]] = {key: [] for key in request.slugs}
-    size = 0
+    size, shapes = 0, set[frozenset[str]]()
     for size, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise InputError(f"In {request.path}, {unit} {size} is not a JSON object.")
+        shapes.add(frozenset(same(key) for key, _ in _flat(record)))
         for key, value in _flat(record):
             spellings.setdefault(same(key), key)
+            if request.whole:
+                columns.setdefault(same(key), [])
             if (column := columns.get(same(key))) is not None and value is not None:
                 if len(column) == size:
                     raise InputError(f"In {request.path}, {unit} {size} has {key!r} twice.")
                 column += [None] * (size - 1 - len(column))
                 column.append(value)
+    _refuse_renamed(request, shapes)
     own = [columns.get(key, []) for key in spellings]
     header = list(spellings.values())
     return request.answer(header, lambda at: cells(own[at] + [None] * (size - len(own[at]))), 1)

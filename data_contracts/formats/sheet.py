@@ -41,6 +41,7 @@ class Request:
     attributes: Sequence[str] = ()  # those that hold groups
     encoding: str | None = None
     named: Mapping[str, set[str]] = field(default_factory=dict)  # the config's values, by column
+    whole: bool = False  # whether every other column and row is wanted too
 
     def score(self, row: Sequence[Any]) -> int:
         """How many of the wanted columns a row names."""
@@ -60,7 +61,9 @@ class Request:
     def positions(self, header: Sequence[Any]) -> dict[str, int]:
         """Where each wanted column stands."""
         names = [text(cell) for cell in header]
-        matches = {name: find(name, names) for name in self.wanted}
+        if self.whole:
+            names = [name or f"column {at}" for at, name in enumerate(names, 1)]
+        matches = {name: find(name, names) for name in (names if self.whole else self.wanted)}
         for name, found in matches.items():
             if len(found) > 1:
                 raise InputError(f"{self.path} has {len(found)} columns named {name!r}.")

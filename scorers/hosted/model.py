@@ -73,7 +73,8 @@ class HostedModel:
             self._start_afresh()
         # These go one by one. They find a bad key or setting, and a model that has changed.
         first = random.sample(sorted(self._kept), size)
-        first = first or sorted(requests, key=lambda key: len(str(requests[key].body)))[:1]
+        by_length = sorted(requests, key=lambda key: len(str(requests[key].body)))
+        first = first or by_length[len(by_length) // 2 :][:1]  # neither blank nor too long
         live = {key: self._send(requests[key], first=True) for key in first}
         if self._kept:
             self._checked, stored = size, len(self._kept)
@@ -135,7 +136,7 @@ class HostedModel:
         if not isinstance(found, Unanswered):
             self._failing = 0
             return self.reader.read(found, request.traits)
-        self._failing += 1
+        self._failing += found.passing
         if self._failing >= OUTAGE:
             cause = f"{OUTAGE} requests in a row got no reply ({found.outcome})"
             raise self.service.stop(f"{cause}, which says nothing of the scorer")

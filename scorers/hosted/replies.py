@@ -111,9 +111,9 @@ class Reader:
             tokens = int(body["usage"]["prompt_tokens"]), int(body["usage"]["completion_tokens"])
         with suppress(LookupError, TypeError, ValueError, AttributeError, RecursionError):
             choice = body["choices"][0]
-            if choice["message"].get("refusal") or choice["finish_reason"] == "content_filter":
+            if choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter":
                 outcome = "refused"
-            elif choice["finish_reason"] == "length":
+            elif choice.get("finish_reason") == "length":
                 outcome = "cut off"
             else:
                 scores, outcome = self._scores(choice["message"]["content"], traits)

@@ -22,11 +22,11 @@ NO_CREDIT = re.compile(
 )
 FILTERED = re.compile(
     r"content_filter|ResponsibleAIPolicyViolation|content_policy_violation|invalid_prompt"
-    r"|flagged|moderation"
+    r"|flagged|moderation|\Wreasons\W:"
 )
 CAUSES = {
     401: "the server refused the key",
-    403: "the key may not use this model",
+    403: "the key may not use this model, or is past its limit",
     404: "the server has no such model, or base_url is wrong",
 }
 KEPT = "The replies so far are kept: run it again within a day, or later with --reuse-replies."
@@ -93,9 +93,7 @@ class Service:
             or (status == 400 and "credit balance is" in text[:99])
         ):
             raise self.stop(f"the account is out of credit (HTTP {status})", text)
-        if status in (400, 403) and (
-            FILTERED.search(text) or (status == 403 and self.has_answered)
-        ):
+        if status in (400, 403) and FILTERED.search(text):
             return Unanswered("content filter", False)
         if status in CAUSES:
             raise self.stop(f"{CAUSES[status]} (HTTP {status})", text)
@@ -129,8 +127,9 @@ class Service:
         except ValueError:  # a body that is not JSON
             return None
         match raw:  # OpenRouter reports in this way what goes wrong once it has begun
-            case {"error": {"code": int(status)} as said}:
-                return self._refusal(status, said, body, first)
+            case {"error": dict(said)} | {"choices": [{"error": dict(said)}]}:
+                status = said.get("code")
+                return self._refusal(status if isinstance(status, int) else 500, said, body, first)
         self.has_answered = True
         return raw
 

@@ -1,5 +1,8 @@
 """The features of `embed`, from an encoder that is run as it is."""
 
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 import torch
 import transformers
@@ -13,16 +16,24 @@ from .loading import device_named, fast_precision, load_model, load_tokenizer, t
 from .network import batch_tokens, by_length, pad, slack
 
 
+@lru_cache(maxsize=1)
+def _encoder(folder: str, device: torch.device, dtype: torch.dtype) -> Any:
+    return load_model(transformers.AutoModel, folder, dtype=dtype)[0].to(device)
+
+
 @packed.fixed_weights()
 @stage("encoding")
-def layer_means(folder: str, corpus: Corpus, named: str | None) -> tuple[Floats, Bools]:
+def layer_means(
+    folder: str, corpus: Corpus, named: str | None, alone: bool
+) -> tuple[Floats, Bools]:
     """Each text's mean token in the lower two thirds of the layers, and whether it was cut."""
     device = device_named(named)
-    model = load_model(transformers.AutoModel, folder, dtype=fast_precision(device))[0].to(device)
+    model = _encoder(folder, device, torch.float32 if alone else fast_precision(device))
     tokens = tokenize(load_tokenizer(folder, 512), corpus)
     depth = -(-2 * model.config.num_hidden_layers // 3)
     means = np.empty((len(tokens.ids), depth, model.config.hidden_size), np.float32)
-    for rows in by_length(np.arange(len(means)), tokens.lengths, batch_tokens(model), slack(model)):
+    most = 0 if alone else batch_tokens(model)
+    for rows in by_length(np.arange(len(means)), tokens.lengths, most, slack(model)):
         ids, lengths = [tokens.ids[row] for row in rows], tokens.lengths[rows].tolist()
         if packed.suits(model):
             layout = packed.Layout(lengths, model.dtype)

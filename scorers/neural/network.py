@@ -112,11 +112,11 @@ class Network:
         self.model.train(training)
 
     @packed.fixed_weights()
-    def predict(self, rows: Ints) -> Tensor:
-        """The logits of any number of rows, each distinct one computed once."""
+    def predict(self, rows: Ints, alone: bool = False) -> Tensor:
+        """The logits of these rows, whose last digits depend on the batch unless `alone`."""
         self.model.eval()
         rows, back = np.unique(rows, return_inverse=True)
         logits = torch.empty(len(rows), self.model.config.num_labels)
-        for batch in by_length(rows, self.tokens.lengths, batch_tokens(self.model)):
+        for batch in by_length(rows, self.tokens.lengths, 0 if alone else batch_tokens(self.model)):
             logits[torch.from_numpy(batch)] = self(rows[batch]).cpu()
         return logits[torch.from_numpy(back)]

@@ -84,7 +84,7 @@ def _linear(x: Tensor, module: Any) -> Tensor:
     # float32 would go to MKL, which leaves AVX-512 unused on some processors. These two operators
     # are those that torch.compile uses to hand oneDNN a weight in its own layout.
     if module not in copies:
-        copies[module] = torch.ops.mkldnn._reorder_linear_weight(module.weight, len(x))
+        copies[module] = torch.ops.mkldnn._reorder_linear_weight(module.weight, BLOCK)
     result: Tensor = torch.ops.mkldnn._linear_pointwise(
         x, copies[module], module.bias, "none", [], ""
     )

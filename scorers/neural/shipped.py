@@ -44,6 +44,11 @@ def _whole(folder: str) -> Any:
             f"The model in {folder} has {what} which transformers' {type(model).__name__} would "
             f"not run, so its scores would not be its own. {USE_PYTHON}"
         )
+    if getattr(model.config, "attention_type", None) == "block_sparse":
+        raise ScorerError(
+            f"The model in {folder} changes its attention for good at its first short answer, so "
+            f"its scores depend on their order. {USE_PYTHON}"
+        )
     return model
 
 
@@ -82,7 +87,7 @@ def classifier(
     return model.to(device_named(device)), load_tokenizer(words, max_length, model.config)
 
 
-def score(checkpoint: Checkpoint, options: Pretrained, task: Task) -> Scores:
+def score(checkpoint: Checkpoint, options: Pretrained, task: Task, alone: bool = False) -> Scores:
     """An answer goes through the model once, however many traits it is scored on."""
     model, tokenizer = classifier(checkpoint, options.max_length, options.device)
     labels = [str(model.config.id2label[at]) for at in range(model.config.num_labels)]
@@ -90,7 +95,7 @@ def score(checkpoint: Checkpoint, options: Pretrained, task: Task) -> Scores:
     texts, known = task.corpus[task.rows], task.memo
     if new := tuple(dict.fromkeys(text for text in texts if text not in known)):
         tokens = tokenize(tokenizer, Corpus(new, len(new)))
-        logits = Network(model, tokens).predict(np.arange(len(new))).double().numpy()
+        logits = Network(model, tokens).predict(np.arange(len(new)), alone).double().numpy()
         known.update(zip(new, zip(logits, tokens.cut, strict=True), strict=True))
     outputs, cut = map(np.array, zip(*(known[text] for text in texts), strict=True))
     return Scores(np.where(np.isfinite(outputs).all(1), decode(outputs), np.nan), cut)

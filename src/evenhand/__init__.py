@@ -2,10 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-__all__ = ["InputError", "Limits", "Report", "audit", "demo_data", "evaluate", "load"]
+__all__ = [
+    "InputError",
+    "Limits",
+    "Report",
+    "audit",
+    "demo_data",
+    "evaluate",
+    "load",
+    "load_scorer",
+]
 
 if TYPE_CHECKING:
-    from .api import InputError, Limits, Report, audit, demo_data, evaluate, load
+    from .api import InputError, Limits, Report, audit, demo_data, evaluate, load, load_scorer
 else:
 
     def __getattr__(name: str) -> object:

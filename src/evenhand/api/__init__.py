@@ -6,5 +6,15 @@ from evenhand.gate.limits import Limits
 from .arrays import audit
 from .frames import demo_data, evaluate
 from .report import Report, load
+from .scoring import load_scorer
 
-__all__ = ["InputError", "Limits", "Report", "audit", "demo_data", "evaluate", "load"]
+__all__ = [
+    "InputError",
+    "Limits",
+    "Report",
+    "audit",
+    "demo_data",
+    "evaluate",
+    "load",
+    "load_scorer",
+]

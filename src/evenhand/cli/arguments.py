@@ -58,13 +58,14 @@ def _parser() -> Parser:
         "audit": "Audit a scorer on a file of responses.",
         "demo": "Run the same audits on synthetic demo data.",
         "power": "Show how often the gate would catch biases planted in your scores.",
-        "train": "Fine-tune bert or gpt, and save a model that hf: can load.",
+        "train": "Train a scorer on every item, and save it.",
+        "score": "Write a file of answers again, with a scorer's scores.",
         "init": "Write audits/ and evenhand.toml here.",
     }.items():
         each[name] = choices.add_parser(name, help=text, description=text, allow_abbrev=False)
-    for name in ("audit", "power", "train"):
+    for name in ("audit", "power", "train", "score"):
         each[name].add_argument("files", nargs="*", metavar="FILE", help="The same as --data.")
-    for name in ("audit", "demo", "power", "train"):
+    for name in ("audit", "demo", "power", "train", "score"):
         for option, keywords in declarations():
             each[name].add_argument(f"--{option}", **keywords)
     for name in ("audit", "demo"):
@@ -77,6 +78,9 @@ def _parser() -> Parser:
     )
     each["train"].add_argument(
         "--out", type=Path, required=True, help="A new folder for the model."
+    )
+    each["score"].add_argument(
+        "--out", type=Path, required=True, help="A .csv, .tsv, .jsonl or .parquet file."
     )
     each["power"].add_argument(
         "--against", metavar="GROUP", help="Who gets the bias (default: female)."
@@ -106,6 +110,11 @@ def _run(parsed: argparse.Namespace, files: list[str]) -> int:
     options = given_options(parsed)
     options |= {"demo": True} if parsed.command == "demo" else {}
     options |= {"data": files + options.get("data", [])} if files else {}
+    if parsed.command == "score":  # which checks no contract
+        from .commands import score
+
+        score(options, parsed.out)
+        return 0
     with started_ahead():
         if parsed.command in ("audit", "demo"):
             if not vars(parsed)["--collect-only"]:

@@ -1,4 +1,4 @@
-"""`evenhand train` and `evenhand power`."""
+"""`evenhand train`, `evenhand score` and `evenhand power`."""
 
 import sys
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from evenhand.engine import power as simulation
 from evenhand.engine import training
 from evenhand.engine.outputs import protect_inputs
 from evenhand.engine.plan import Plan
+from evenhand.engine.production import score_file
 from evenhand.engine.run import Run
 from evenhand.reports import power as power_report
 from evenhand.reports.headline import SYNTHETIC
@@ -29,11 +30,17 @@ def _plan(options: dict[str, Any]) -> Plan:
 
 
 def train(options: dict[str, Any], target: Path) -> None:
-    """Fine-tune a model, and save it."""
+    """Train a model for each item, and save it."""
     if target.exists() and (target.is_file() or any(target.iterdir())):
         raise InputError(f"{target} already exists. Give --out a new folder.")
     rows = training.train(_plan(options), target, sys.stderr)
-    print(f"Trained on {rows:,} responses. Audit it with --scorer=hf:{target}")
+    print(f"Trained on {rows:,} responses. Audit it with --scorer=saved:{target}")
+
+
+def score(options: dict[str, Any], target: Path) -> None:
+    """Write a file again, with its scores."""
+    scores, blank = score_file(settle(read_config(options), options), target, sys.stderr)
+    print(f"Wrote {scores - blank:,} scores to {target}." + f" {blank:,} are blank." * bool(blank))
 
 
 def power(options: dict[str, Any], against: str | None, sizes: Sequence[float] | None) -> None:

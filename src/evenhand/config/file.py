@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,19 @@ from evenhand.data.files import read_text
 from .options import DEFAULT_CONFIG
 
 PATHS = ("data", "scores", "suite", "word_lists", "report_dir", "cache_dir")
+REPORT_DIR = re.compile(r"""(?im)^\s*report[-_]dir\s*=\s*["']([^"'\\]+)["']""")
 SCORERS_PATHS = ("prompt", "system_prompt", "reply_schema")
+
+
+def legible_config(options: dict[str, Any]) -> dict[str, Any]:
+    """The config or, if it has a fault, at least its report folder."""
+    with suppress(InputError):
+        return read_config(options)
+    with suppress(OSError, InputError, TypeError):
+        path = Path(options.get("audit_config", DEFAULT_CONFIG))
+        if found := REPORT_DIR.search(read_text(path)):
+            return {"report_dir": str(path.parent / found[1])}
+    return {}
 
 
 def read_config(options: dict[str, Any]) -> dict[str, Any]:

@@ -26,7 +26,12 @@ OPTIONS = (
     ("by", MANY, "COLUMN", "What defines the groups (default: gender); a+b is an intersection."),
     ("scale", ONE, "SCALE", "Such as 0:3, 1:5:0.5 or A1,A2,B1 (default: inferred)."),
     ("suite", MANY, "FILE", "A Great Expectations suite of your own, which the data must pass."),
-    ("scorer", MANY, "SPEC", "scores[:COLUMN], ngram, bert, gpt, embed, hf:, openai:, python:..."),
+    (
+        "scorer",
+        MANY,
+        "SPEC",
+        "scores[:COLUMN], ngram, bert, gpt, embed, saved:, hf:, openai:, python:...",
+    ),
     ("policy", MANY, "NAME", "default, paper, strict, williamson or naep; all must pass."),
     ("compare-with", ONE, "WHAT", "Fail on a regression against a report.json or another scorer."),
     ("explain", MANY, "COLUMN", "Show how much of a failed audit's gap this column accounts for."),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Bools, Ints
-from .bounds import SHOWN, TESTED, within
+from .bounds import MOST, SHOWN, TESTED, within
 from .errors import InputError
 
 GENDERS = {
@@ -28,7 +28,7 @@ UNREPORTED = EMPTY | {
 NOT_REPORTED = "not reported"  # the group of the students who have none
 RARE = "rare labels"  # the group of those whose label is not printed
 PROSE = 5  # words
-OTHER_MALE = {"h", "hombre", "homem", "v", "varón", "varon"}  # beside which M is mujer or mulher
+OTHER_MALE = {"h", "hombre", "homem", "v", "varón", "varon", "masculino"}  # then M may be mujer
 LONGEST_NAME = {"groups": 100, "items": 300}
 
 
@@ -84,7 +84,7 @@ def refuse_misspelt_values(given: Collection[str], raw: "Labels", what: str) -> 
     common = {fold(raw.names[at]) for at in np.flatnonzero(sizes >= TESTED)[:1000]} - wanted
     for value in sorted(wanted - present):
         alike = [c for c in common if re.findall(r"\d+", c) == re.findall(r"\d+", value)]
-        for near in difflib.get_close_matches(value, alike, 1, 0.8):
+        for near in difflib.get_close_matches(value, alike, 1, 0.8 if len(value) > 4 else 0.75):
             raise InputError(f"No row has the value {value!r} of {what}. Did you mean {near!r}?")
 
 
@@ -142,7 +142,9 @@ def _refuse_free_text(raw: Labels, what: str, column: str) -> None:
     within(what, len(names), f"Column {column!r}", "Is it free text?")
 
 
-def unprintable(labels: Labels, known: Iterable[str], copies: int = 1) -> Bools:
+def unprintable(
+    labels: Labels, known: Iterable[str], student: Ints | None, copies: int = 1
+) -> Bools:
     """Which names could be an answer or an id that slipped into the column.
 
     `known` has names that are surely none, and each row of the file is here `copies` times.
@@ -150,11 +152,16 @@ def unprintable(labels: Labels, known: Iterable[str], copies: int = 1) -> Bools:
     sizes = np.bincount(labels.codes + 1, minlength=len(labels.names) + 1)[1:] // copies
     safe = {*map(slug, known), *GENDERS.values(), "other"}
 
-    def is_rare(name: str, size: int) -> bool:
-        is_prose = len(name.split()) >= PROSE or len(name) > LONGEST_NAME["groups"]
-        return size < (TESTED if is_prose else 2) and len(name) > 3 and slug(name) not in safe
+    def is_rare(code: int, name: str) -> bool:
+        size, words = int(sizes[code]), name.split()
+        if len(name) <= 3 or slug(name) in safe:
+            return False
+        if student is not None and size <= MOST["items"]:
+            size = len(np.unique(student[labels.codes == code]))
+        is_prose = len(words) >= PROSE or sum(map(str.islower, words[1:])) > 1
+        return size < (TESTED if is_prose or len(name) > LONGEST_NAME["groups"] else 2)
 
-    return np.array([*map(is_rare, labels.names, sizes.tolist())], bool)
+    return np.array([is_rare(code, name) for code, name in enumerate(labels.names)], bool)
 
 
 def _undotted(names: Sequence[str]) -> list[str]:

@@ -30,6 +30,7 @@ class Split:
     repeat: int = 0  # the study repeats everything under further seeds
     group: int | None = None  # the only group that it may train on
     balanced: bool = False
+    fair: bool = False
 
 
 def generator(seed: int, *names: object) -> np.random.Generator:

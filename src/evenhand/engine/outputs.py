@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from evenhand.config.file import read_config
+from evenhand.config.file import legible_config
 from evenhand.config.options import DEFAULT_REPORT_DIR, legible_options
 from evenhand.data.errors import InputError
 from evenhand.reports.folder import OTHER_FILES, VERDICT_FILES, clear
@@ -27,17 +27,14 @@ def protect_inputs(folder: Path, given: Mapping[str, Any]) -> None:
 
 def prepare(options: dict[str, Any]) -> None:
     """Clear the last run's verdict before anything can go wrong, and check that we can write."""
-    given = options
-    with suppress(InputError):  # a faulty config is reported later, and must not leave a pass
-        given = read_config(options) | options
+    given = legible_config(options) | options  # a fault in it is reported later
     prepare_folder(Path(str(given.get("report_dir", DEFAULT_REPORT_DIR))), given)
 
 
 def after_a_typo(arguments: Sequence[str]) -> None:
     """Clear it for a command line that could not be read, unless that names one of its files."""
     given = legible_options(arguments)
-    with suppress(InputError):
-        given = read_config(given) | given
+    given = legible_config(given) | given
     named = [path for each in arguments if (path := Path(each.rpartition("=")[2])).suffix]
     with suppress(InputError, OSError, ValueError):
         protect_inputs(folder := Path(str(given.get("report_dir", DEFAULT_REPORT_DIR))), given)

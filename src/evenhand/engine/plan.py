@@ -184,6 +184,8 @@ class Plan:
             for repeat in range(settings.experiment.seeds):
                 folds = self._mixed(scorer.one_model, repeat)
                 made += folds if repeat else []
+                if scorer.bound and not scorer.fair:
+                    made += [replace(s, training=study_design.FAIR, fair=True) for s in folds]
                 made += study_design.controls(self.responses, self.by, self.pair, folds, settings)
         return made
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple, TextIO
@@ -17,6 +17,7 @@ from evenhand.results.document import Traffic
 from evenhand.scorers.protocol import Candidate, Corpus, Task
 from evenhand.scorers.tasks import run_tasks
 
+from . import constraints
 from .answers import Answers, Contexts
 from .subjects import find_subjects
 from .swaps import FEMALE, MALE, Swapper, Words
@@ -37,6 +38,7 @@ class Predictions:
     asked_again: Bools | None = None
     traffic: Traffic = field(default_factory=Traffic)
     left_alone: dict[int, list[str]] = field(default_factory=dict)  # by item: whom it is about
+    others: Sequence[Floats] = ()  # under `fair = true`, the scores under each further bound
 
 
 class People(NamedTuple):
@@ -99,6 +101,7 @@ class Material:
         group = next(iter(data.groups.values())).codes[shuffled]
         turns = [iter(shuffled[group == code]) for code in np.unique(group)]
         repeated = [row for turn in turns for row in islice(turn, -(-repeats // len(turns)))]
+        repeated.sort(key=lambda row: int(answers.codes[row]))
         return cls(
             corpus, texts, probed, np.array(probes, int).reshape(-1, 2), np.array(repeated, int)
         )
@@ -114,6 +117,8 @@ def predict(
     """Have the scorer score every split's test rows."""
     answers, contexts = Answers(data, candidate.columns), Contexts(data, settings)
     codes, size = answers.codes, len(data.human)
+    # Rows come in order of group, which their order must not tell a scorer.
+    splits = [replace(s, test=s.test[np.argsort(codes[s.test], kind="stable")]) for s in splits]
     splits = [split for split in splits if len(split.test)]
     pools = {split.item: split.pool for split in splits}
     searched = [*pools.values()] if candidate.counterfactual else []
@@ -140,12 +145,17 @@ def predict(
         seed = int(generator(settings.seed, split.item, split.fold, split.repeat).integers(2**31))
         batches = (test, material.probes[probed].ravel(), again)
         scale = data.scale(split.item)
-        given = (train, scores, weights, contexts.of(split.item), memo)
+        bound = None
+        if candidate.fair or split.fair:
+            within = constraints.bounds(candidate.bound)[: None if main else 1]
+            bound = constraints.fairness(data, split.train, split.item, settings, within)
+        given = (train, scores, weights, contexts.of(split.item), memo, bound)
         tasks.append(Task(material.corpus, split.item, scale, seed, batches, *given))
         asked.append((material.probed[probed], repeated))
 
     raw: dict[tuple[str | None, int], Floats] = defaultdict(lambda: np.full(size, np.nan))
     swapped, again_scores = np.full((size, 2), np.nan), np.full(size, np.nan)
+    others: dict[int, Floats] = defaultdict(lambda: np.full(size, np.nan))
     cut, asked_again = None, np.zeros(size, bool)
     results = run_tasks(candidate, tasks, settings, stream)
     for split, (probed_rows, repeated), result in zip(splits, asked, results, strict=True):
@@ -153,10 +163,12 @@ def predict(
         own, probes, again_scores[repeated] = np.split(result.values, ends)
         raw[split.training if candidate.learns else None, split.repeat][split.test] = own
         swapped[probed_rows], asked_again[repeated] = probes.reshape(-1, 2), True
+        for at, values in enumerate(result.others):
+            others[at][split.test] = values[: len(own)]
         if result.cut is not None:
             cut = np.zeros(size, bool) if cut is None else cut
             cut[split.test] = result.cut[: len(own)]
     traffic = candidate.service.traffic if candidate.service else Traffic()
     left_alone = {item: swapper.left_alone for item, swapper in people.swappers.items()}
-    twice = (again_scores, asked_again)
-    return Predictions(dict(raw), cut, people.origin, swapped, *twice, traffic, left_alone)
+    more = (again_scores, asked_again, traffic, left_alone, [*others.values()])
+    return Predictions(dict(raw), cut, people.origin, swapped, *more)

@@ -12,7 +12,7 @@ from evenhand.gate import Audit
 from evenhand.gate.evidence import CaseKey
 from evenhand.gate.verdicts import run_verdict
 from evenhand.results import Case, Check, Document, Finding, Study
-from evenhand.results.document import FORMAT, Prediction
+from evenhand.results.document import FORMAT, Prediction, TradeOff
 
 from . import provenance
 from .cases import Cases
@@ -22,6 +22,7 @@ from .memo import Memo
 from .plan import Plan
 from .scoring import Repeat, Scoring, call_repeatedly
 from .study.study import run_study
+from .trade_off import trade_off
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -72,12 +73,15 @@ class Run:
         self._checks = Memo[tuple[int, str], Finding]("checks", shared)
         self._studies = Memo[str, Study]("studies", shared)
         self._predictions = Memo[str, list[Prediction]]("prediction_rows", shared)
+        self._trade_offs = Memo[str, list[TradeOff]]("trade_offs", shared)
         self._failures = Memo[str, OwnFailure]("failures", shared)
 
     def case(self, key: CaseKey) -> Case:
         """One case, with all its audits."""
         case = self._cases.get(key, lambda: self._judge(key))
         self._list_predictions(key.scorer)
+        if (scorer := self.plan.candidates[key.scorer]).fair:
+            self._trade_offs.get(scorer.name, lambda: [*trade_off(self.scoring, scorer)])
         return case
 
     @cached_property
@@ -158,6 +162,7 @@ class Run:
         checks, all_checked = [*judged.values()], len({at for at, _ in found}) == len(self.checks)
         studies = done(self._studies.finished(), sorted(plan.candidates))
         predictions = done(self._predictions.finished(), sorted(plan.candidates))
+        trade_offs = done(self._trade_offs.finished(), sorted(plan.candidates))
         traffic = done(self.scoring.traffic.finished(), [scorer.name for scorer in plan.scorers])
         for failure in done(failed := self._failures.finished(), sorted(failed)).values():
             if failure.case in cases and (case := cases[failure.case]).gated:
@@ -187,6 +192,7 @@ class Run:
             data_digest=digest,
             reproduce=provenance.reproduce(settings),
             studies=[*studies.values()],
+            trade_offs=[row for rows in trade_offs.values() for row in rows],
             predictions=[row for rows in predictions.values() for row in rows],
         )
 

@@ -10,6 +10,7 @@ from evenhand.data.responses import Responses
 from evenhand.data.splits import FEWEST_ALONE, Split, generator
 
 BALANCED = "mixed, reweighted"
+FAIR = "mixed, under a bound"
 
 
 def matched(share: float) -> str:

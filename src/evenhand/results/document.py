@@ -95,6 +95,18 @@ class Comparison(Model):
     reused: int = 0  # stored replies of a hosted baseline
 
 
+class TradeOff(Model):
+    """A scorer with `fair = true`, on held-out scores, under one bound."""
+
+    scorer: str
+    bound: float | None  # None: as it is without `fair`
+    chosen: bool
+    qwk: Figure
+    worst_shift: Figure  # of a large group; where only a range is known, its middle
+    by: str | None
+    group: str | None
+
+
 class DataFile(Model):
     """A file that was read. A folder has no hash."""
 
@@ -151,6 +163,7 @@ class Document(Header):
     data_digest: str | None = None
     reproduce: Reproduce | None = None
     studies: list[Study] = Field(default_factory=list)
+    trade_offs: list[TradeOff] = Field(default_factory=list)
     # These are about single students, so they go to a file of their own, and only on request.
     predictions: SkipValidation[Sequence[Prediction]] = Field(default=(), exclude=True)
 

@@ -1,4 +1,4 @@
-"""What the paper lacks: mix apart from size, a dose-response curve, a noise floor and a remedy."""
+"""What the paper lacks: mix apart from size, a dose-response curve, a noise floor and remedies."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from .held_out import HeldOut
 from .outcomes import NAMES, outcomes
 
 HALF, ENDS = design.matched(0.5), (design.matched(0), design.matched(1))
+REMEDIES = (design.BALANCED, design.FAIR)
 
 
 class Controls(NamedTuple):
@@ -80,14 +81,14 @@ def controls(held: HeldOut, raters: Callable[[str], Reliability]) -> Controls:
         return Controls([], [], None)
     shares = {design.matched(share): share for share in design.shares(settings)}
     seeds = range(settings.experiment.seeds)
-    names = [MIXED, design.BALANCED, *shares]
+    names = [MIXED, *REMEDIES, *shares]
     values = _outcomes(held, [n for n in names if all((n, r) in held.scores for r in seeds)], seeds)
-    contrasted = {MIXED, design.BALANCED, HALF, *ENDS} & values.keys()
+    contrasted = {MIXED, *REMEDIES, HALF, *ENDS} & values.keys()
     resampled = {name: held.resampled(outcomes, name, seeds) for name in contrasted}
     shared = (values, resampled, held.overlap)
     found = [
         *effects("mix", [(end, HALF) for end in ENDS], *shared),
         *effects("size", [(MIXED, HALF)], *shared, NAMES),
-        *effects("remedy", [(design.BALANCED, MIXED)], *shared, NAMES),
+        *effects("remedy", [(remedy, MIXED) for remedy in REMEDIES], *shared, NAMES),
     ]
     return Controls(found, list(_sweep(held, values, shares, seeds)), _noise_floor(held, raters))

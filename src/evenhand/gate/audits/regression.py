@@ -39,7 +39,10 @@ def _wider(change: Change, measure: str, tolerance: float) -> Bools:
     moved_variance = change.difference[measure].null_se[..., None] ** 2
     doubt = ONE_SIDED * np.sqrt(np.maximum(variance - moved_variance / 4, variance / 2))
     surely = outward > np.maximum(doubt, tolerance / 2)
-    possibly = outward + doubt > tolerance / 2
+    was_clear = np.abs(before.estimate) > ONE_SIDED * before.null_se
+    narrowed = was_clear & (np.abs(after.estimate) < np.abs(before.estimate))
+    mended = narrowed[..., None] & (outward < 0)
+    possibly = (outward + doubt > tolerance / 2) & ~mended
     return np.asarray(surely | possibly & (change.qwk.after < change.qwk.before))
 
 
