@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from evenhand.data.arrays import Bools, Floats, Ints
 
@@ -132,9 +133,9 @@ class Fit:
             raw = self._through_features(dual[:, None])[rows, 0]
         else:
             known, raw = rows < len(self.kernel), np.zeros(len(rows))
-            raw[known] = (self.kernel @ self._by_text(dual[:, None])[: len(self.kernel), 0])[
-                rows[known]
-            ]
+            by_text = self._by_text(dual[:, None])[: len(self.kernel), 0]
+            # numpy's BLAS has threads of its own, which would spin while scipy's factorise.
+            raw[known] = linalg.blas.dgemv(1, self.kernel.T, by_text)[rows[known]]
             if not known.all():  # edited copies are not in the kernel
                 each = zip(self.parts.blocks, self.weights(dual[:, None]), strict=True)
                 raw[~known] = sum(block[rows[~known]] @ weights[:, 0] for block, weights in each)

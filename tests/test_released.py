@@ -93,11 +93,7 @@ def test_the_study_gives_the_figures_that_it_gave(stored):
         assert_same(old[key], new[key])
     # The sweep and the noise floor have since been computed on whole items.
     for key in ("grid", "disparity", "t_tests", "anovas", "effects"):
-        then, now = (
-            [row for row in report["studies"][0][key] if row.get("effect") != "remedy"]
-            for report in (old, new)  # there is a second remedy now
-        )
-        assert_same(then, now)
+        assert_same(old["studies"][0][key], new["studies"][0][key])
 
 
 def test_a_report_is_still_a_baseline(stored):

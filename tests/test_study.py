@@ -162,8 +162,8 @@ def test_a_cluster_gives_the_same_results_when_a_worker_is_killed(project):
         done_by_then = len(list(project.path.glob(".evenhand-cache/predictions/*")))
         outcome = project.finish(process)
     assert outcome.report["studies"] == [expected]
-    assert done_by_then < 333
-    assert "needs 333 trainings" in outcome.output
+    assert done_by_then < 378
+    assert "needs 378 trainings" in outcome.output
 
 
 def test_with_one_item_the_sweep_and_the_noise_floor_are_of_the_whole_item(project):

@@ -89,6 +89,6 @@ def controls(held: HeldOut, raters: Callable[[str], Reliability]) -> Controls:
     found = [
         *effects("mix", [(end, HALF) for end in ENDS], *shared),
         *effects("size", [(MIXED, HALF)], *shared, NAMES),
-        *effects("remedy", [(remedy, MIXED) for remedy in REMEDIES], *shared, NAMES),
+        *(row for each in REMEDIES for row in effects("remedy", [(each, MIXED)], *shared, NAMES)),
     ]
     return Controls(found, list(_sweep(held, values, shares, seeds)), _noise_floor(held, raters))
