@@ -140,7 +140,7 @@ def test_traits_by_prompt_run_the_model_once(project, saved, monkeypatch):
     frame, sizes = written(("gelatin", "falling weights"), 9).assign(A=lambda f: f.human, B=1), []
     predict = shipped.Network.predict
     monkeypatch.setattr(
-        shipped.Network, "predict", lambda s, r: sizes.append(len(r)) or predict(s, r)
+        shipped.Network, "predict", lambda s, r, a: sizes.append(len(r)) or predict(s, r, a)
     )
     settings = {"item_columns": ["A", "B"], "column": {"item": "item"}, "device": "cpu"}
     settings["scorers"] = {"hf": {"counterfactual": False}}
