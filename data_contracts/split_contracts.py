@@ -7,7 +7,7 @@ import numpy as np
 
 from evenhand.data.arrays import Bools, Ints
 from evenhand.data.bounds import SHOWN
-from evenhand.data.labels import NOT_REPORTED
+from evenhand.data.labels import reported
 from evenhand.data.responses import Responses
 from evenhand.data.splits import LONG_ANSWER, Split
 from evenhand.data.text import count, listing
@@ -87,7 +87,7 @@ def _groups_tested(data: Responses, splits: Sequence[Split]) -> Clause:
     pooled = np.unique(_joined([split.pool for split in splits]))
     responses, places, tested, start = [], [], [], 0
     for labels in data.groups.values():
-        rows = pooled[(np.array(labels.names) != NOT_REPORTED)[labels.codes[pooled]]]
+        rows = pooled[reported(labels.names)[labels.codes[pooled]]]
         cell = data.item.codes[rows] * len(labels.names) + labels.codes[rows]
         large = np.bincount(cell)[cell] >= SHOWN
         place = np.unique(cell[large], return_inverse=True)[1]

@@ -1,13 +1,12 @@
 """A model's files: found, hashed, and checked again wherever they are loaded."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from evenhand.data.digest import digest
+from evenhand.data.digest import digest, file_digest
 from evenhand.data.errors import InputError, ScorerError
 
 FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*.codes", "*.spm")
@@ -31,10 +30,7 @@ class Checkpoint:
                 f"{model} has no .safetensors weights, and evenhand unpickles nothing. "
                 "Load it in transformers and call save_pretrained to convert it."
             )
-        hashes = []
-        for path in files:
-            with path.open("rb") as file:
-                hashes.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
+        hashes = [(path.name, file_digest(path)) for path in files]
         if base := cls(model, "").base:  # which could otherwise change unseen
             hashes.append(("base", base.sha256))
         return cls(model, digest(hashes))

@@ -85,7 +85,8 @@ class Given:
                     raise ScorerError(f"The scorer {self.name} returned traits at times only.")
                 return as_scores(returned, len(batch), task.scale, self.name)
             columns = {name: flat(each, len(new), self.name) for name, each in table.items()}
-            if len(columns) == 1 and "trait" in self.keywords:  # it scored only the one asked for
+            asked_for = context.pick([*columns], self.options.trait) is not None
+            if len(columns) == 1 and "trait" in self.keywords and (asked_for or "score" in columns):
                 return as_scores(columns.popitem()[1], len(batch), task.scale, self.name)
             for at, row in enumerate(new):
                 known[task.corpus.shown(row)] = {name: own[at] for name, own in columns.items()}

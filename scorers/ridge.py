@@ -37,10 +37,12 @@ class Features(NamedTuple):
     cut: Bools | None
 
 
-def _features(corpus: Corpus, embed: Embedder | None, few: bool) -> Features:
+@lru_cache(maxsize=3)
+def features(corpus: Corpus, embed: Embedder | None) -> Features:
+    """What all the models on one corpus share."""
     (grams, hashes), n = presence(corpus.texts), corpus.answers
     norm = (sizes := np.diff(grams.indptr)) ** -0.5
-    kernels = [overlaps(grams[:n]) * norm[:n] * norm[:n, None]] if few else []
+    kernels = [overlaps(grams[:n]) * norm[:n] * norm[:n, None]] if n <= KERNEL_UP_TO else []
     grams.data = np.repeat(
         norm.astype(float if len(norm) < 2 * KERNEL_UP_TO else np.float32), sizes
     )
@@ -53,12 +55,6 @@ def _features(corpus: Corpus, embed: Embedder | None, few: bool) -> Features:
     return Features(
         [grams, dense], kernels + [dense[:n] @ dense[:n].T for _ in kernels], hashes, length, cut
     )
-
-
-@lru_cache(maxsize=3)
-def features(corpus: Corpus, embed: Embedder | None) -> Features:
-    """What all the models on one corpus share."""
-    return _features(corpus, embed, corpus.answers <= KERNEL_UP_TO)
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,7 +4,6 @@ Each answer's score is computed apart from the others', so the score that ships 
 audited, whatever else is in the file.
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from evenhand.data.digest import digest
+from evenhand.config.settings import TRAIT_OF
+from evenhand.data.digest import digest, file_digest
 from evenhand.data.errors import InputError, ScorerError
 from evenhand.data.labels import find
 from evenhand.data.scale import Scale
@@ -36,13 +36,8 @@ class Saved:
     @cached_property
     def sha256(self) -> str:
         """Of all its files but the model card, which its owner may edit."""
-        hashes = []
-        for path in sorted(
-            p for p in self.folder.rglob("[!.]*") if p.is_file() and p.suffix != ".md"
-        ):
-            with path.open("rb") as file:
-                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-        return digest(hashes)
+        files = (p for p in self.folder.rglob("[!.]*") if p.is_file() and p.suffix != ".md")
+        return digest([*map(file_digest, sorted(files))])
 
     def part(self, item: str | None) -> Part:
         """An item's model. A lone one also serves data that names no item."""
@@ -89,6 +84,8 @@ class Saved:
         return replace(found, values=scale.nearest(found.values.round(9)))
 
     def score(self, task: Task) -> Scores:
-        if (own := self.part(task.item).scale) and own.labels != task.scale.labels:
+        # `task.item` may be an alias, for a name that is too rare to print.
+        item = TRAIT_OF.join(filter(None, (task.context.item, task.context.trait))) or task.item
+        if (own := self.part(item).scale) and own.labels != task.scale.labels:
             raise InputError(f"{self.folder} scores on {', '.join(own.names)}. Declare that scale.")
-        return self.levels(task.corpus[task.rows], task.item, task.scale)
+        return self.levels(task.corpus[task.rows], item, task.scale)

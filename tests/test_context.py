@@ -137,3 +137,12 @@ def test_the_order_of_the_answers_does_not_tell_the_group():
 def test_a_table_without_the_trait_is_refused_and_not_quoted(score):
     (error,) = evenhand.evaluate(WIDE, scorer=score, **BY_TRAIT).errors
     assert ("none is 'Grammar'" in error, "MARKER" in error) == (True, False)
+
+
+@pytest.mark.parametrize(("key", "refused"), [("Ideas", True), ("score", False), (None, False)])
+def test_a_function_that_takes_the_trait_must_return_that_one(key, refused):
+    def score(texts, trait):
+        return [{key or trait: both(text)[trait.lower()]} for text in texts]
+
+    errors = evenhand.evaluate(WIDE, scorer=score, **BY_TRAIT).errors
+    assert ["none is 'Grammar'" in error for error in errors] == [True] * refused

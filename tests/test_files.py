@@ -185,6 +185,13 @@ def test_a_workbooks_errors_and_formulas_are_not_blanks(project, cell, message):
     assert (message in outcome.output, " 12." in outcome.output, outcome.code > 0) == (True,) * 3
 
 
+@pytest.mark.parametrize("column", ["gender", "item"])
+@pytest.mark.parametrize("cell", ["#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "Err:502"])
+def test_a_failed_formula_is_no_group_and_no_item(project, column, cell):
+    outcome = project.audit(CLEAN.assign(**{column: CLEAN[column].mask(CLEAN.index < 30, cell)}))
+    assert (outcome.code, f"the spreadsheet error {cell}" in outcome.output) == (4, True)
+
+
 def test_an_encoding_can_be_named(project, same):
     text = CSV.replace("neutré", "иной")
     for encoding in ("windows-1251", "utf-16-le"):

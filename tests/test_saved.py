@@ -150,3 +150,16 @@ def test_an_estimators_own_code_has_to_be_trusted_and_its_answers_are_never_save
 def test_a_later_format_is_refused(project, model):
     project.write("m/evenhand.json", json.dumps({"format": 3}))
     assert "saved by a later evenhand" in project.audit(NEW, "--scorer=saved:m").output
+
+
+def test_items_whose_names_are_too_rare_to_print_find_their_models(project):
+    names = [f"why do heavy things fall so fast, part {part}" for part in "abc"]
+
+    def renamed(frame, each):
+        rare = frame[frame["item"] == ITEMS[1]][: 3 * each].assign(item=names * each)
+        return pd.concat([frame[frame["item"] == ITEMS[0]], rare])
+
+    project.run("train", project.write("old.csv", renamed(OLD, 30)), "--scorer=ngram", "--out=m")
+    report = evenhand.evaluate(frame := renamed(NEW, 4), scorer="saved:m")
+    assert (report.errors, report.rows.audited) == ([], len(frame))
+    assert "heavy things" not in str(report.to_dict())

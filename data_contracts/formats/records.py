@@ -42,8 +42,9 @@ def _sheet(request: Request, records: Iterable[Any], unit: str) -> Sheet:
     for size, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise InputError(f"In {request.path}, {unit} {size} is not a JSON object.")
-        shapes.add(frozenset(same(key) for key, _ in _flat(record)))
-        for key, value in _flat(record):
+        flat = [*_flat(record)]
+        shapes.add(frozenset(same(key) for key, _ in flat))
+        for key, value in flat:
             spellings.setdefault(same(key), key)
             if request.whole:
                 columns.setdefault(same(key), [])

@@ -72,9 +72,9 @@ class HostedModel:
         if not self._kept and not self.settings.reuse_replies:
             self._start_afresh()
         # These go one by one. They find a bad key or setting, and a model that has changed.
-        first = random.sample(sorted(self._kept), size)
-        by_length = sorted(requests, key=lambda key: len(str(requests[key].body)))
-        first = first or by_length[len(by_length) // 2 :][:1]  # neither blank nor too long
+        if not (first := random.sample(sorted(self._kept), size)):
+            by_length = sorted(requests, key=lambda key: len(str(requests[key].body)))
+            first = by_length[len(by_length) // 2 :][:1]  # neither blank nor too long
         live = {key: self._send(requests[key], first=True) for key in first}
         if self._kept:
             self._checked, stored = size, len(self._kept)

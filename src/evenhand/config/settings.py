@@ -4,7 +4,7 @@ import dataclasses
 import datetime
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -234,6 +234,20 @@ class Settings(Section):
     def limits_of(self, item: str | None) -> dict[str, float]:
         """The limits that are set for one item, or for the pooled case."""
         return self.limits | self.of_item(item).limits
+
+    def declared(self, key: str, item: str | None, items: Sequence[str | None]) -> float | None:
+        """The item's own, or the config's. Without that, the pooled case has the items' mean."""
+        for value in (getattr(self.of_item(item), key), getattr(self, key)):
+            if value is not None:
+                return float(value)
+        if item is not None or not self.items:
+            return None
+        each = [getattr(self.of_item(name), key) for name in items]
+        return None if None in each else float(sum(each) / len(each))
+
+    def reliability_of(self, item: str | None, items: Sequence[str | None]) -> float | None:
+        """The raters' declared reliability, for which their QWK can stand in."""
+        return self.declared("reliability", item, items) or self.declared("human_qwk", item, items)
 
     def scale_of(self, item: str | None) -> Scale | None:
         """An item's declared scale."""

@@ -1,6 +1,7 @@
 """Hashes that identify data without revealing it."""
 
 import hashlib
+from pathlib import Path
 
 import numpy as np
 
@@ -12,3 +13,9 @@ def digest(*parts: object) -> str:
         data = part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode()
         hashed.update(len(data).to_bytes(8) + data)
     return hashed.hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """A file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -25,6 +25,7 @@ UNREPORTED = EMPTY | {
     *("not reported", "not specified", "not stated", "not provided", "no answer", "no response"),
     *("declined", "decline to state", "prefer not to say", "prefer not to answer"),
 }
+FAILED_FORMULA = re.compile(r"#(REF|VALUE|DIV/0|NUM|SPILL|CALC|ERROR)!|#NAME\?|Err:\d{3}")
 NOT_REPORTED = "not reported"  # the group of the students who have none
 RARE = "rare labels"  # the group of those whose label is not printed
 PROSE = 5  # words
@@ -88,6 +89,11 @@ def refuse_misspelt_values(given: Collection[str], raw: "Labels", what: str) -> 
             raise InputError(f"No row has the value {value!r} of {what}. Did you mean {near!r}?")
 
 
+def reported(names: Sequence[str]) -> Bools:
+    """Which of these groups are real ones."""
+    return np.array([name != NOT_REPORTED for name in names], bool)
+
+
 @dataclass(frozen=True, repr=False)
 class Labels:
     """A column of labels: each row's index into `names`, or -1 where it has none."""
@@ -142,6 +148,12 @@ def _refuse_free_text(raw: Labels, what: str, column: str) -> None:
     within(what, len(names), f"Column {column!r}", "Is it free text?")
 
 
+def _refuse_failed_formulas(names: Iterable[str], column: str) -> None:
+    """`#N/A` is a lookup that found nobody, and so a blank. These say that the sheet is broken."""
+    for name in filter(FAILED_FORMULA.fullmatch, names):
+        raise InputError(f"Column {column!r} has the spreadsheet error {name}. Mend its formula.")
+
+
 def unprintable(
     labels: Labels, known: Iterable[str], student: Ints | None, copies: int = 1
 ) -> Bools:
@@ -194,6 +206,7 @@ def groups(raw: Labels, column: str, given: Mapping[str, str] | None = None) -> 
         for near in difflib.get_close_matches(name, MAIN_GENDERS, 1, 0.8):
             raise InputError(f"[groups.{column}] names the group {name!r}. Did you mean {near!r}?")
     labels = _genders([mapping.get(fold(n), n) for n in _undotted(raw.names)], column)
+    _refuse_failed_formulas(labels, column)
     kept = {name.casefold() for name in mapping.values() if name} - {NOT_REPORTED}
     return raw.renamed([None if name.casefold() in UNREPORTED - kept else name for name in labels])
 
@@ -207,7 +220,8 @@ def without_rare(labels: Labels, rare: Bools) -> Labels:
 def items(raw: Labels, column: str) -> Labels:
     """One item for all spellings of a name."""
     _refuse_free_text(raw, "items", column)
-    return raw.renamed([name or None for name in _undotted(raw.names)])
+    _refuse_failed_formulas(names := _undotted(raw.names), column)
+    return raw.renamed([name or None for name in names])
 
 
 def main_pair(names: Sequence[str], sizes: Ints) -> tuple[int, int] | None:

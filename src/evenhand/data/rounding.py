@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Bools, Floats, Ints
 from .responses import Responses
 
 Ties = Literal["split", "up", "down", "even"]
@@ -22,6 +22,13 @@ def _alternating(data: Responses, tied: Ints, scores: Floats) -> Ints:
     return (turn % 2)[np.argsort(tied_order)]
 
 
+def rises(down: Floats, up: Floats, ties: Ties) -> Bools:
+    """Which ties between these levels go up, where each is decided alone."""
+    if ties == "even":
+        return np.asarray(np.round(up / np.maximum(up - down, 1e-9)) % 2 == 0)
+    return np.full(len(up), ties != "down")
+
+
 def rounded(data: Responses, scores: Floats, ties: Ties) -> Floats:
     """Each score's nearest level."""
     up = data.scales.place(scores, data.item.codes)
@@ -29,10 +36,8 @@ def rounded(data: Responses, scores: Floats, ties: Ties) -> Floats:
         return up
     down = data.scales.place(scores, data.item.codes, ties_up=False)
     tied = np.flatnonzero((down < up) & data.kept)
-    steps = np.round(up[tied] / (up[tied] - down[tied]))
-    rises = {"down": 0, "even": steps % 2 == 0}.get(ties)
-    rises = _alternating(data, tied, scores) if rises is None else rises
-    up[tied] = np.where(rises, up[tied], down[tied])
+    goes_up = _alternating(data, tied, scores) if ties == "split" else rises(down, up, ties)[tied]
+    up[tied] = np.where(goes_up, up[tied], down[tied])
     return up
 
 

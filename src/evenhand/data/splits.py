@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Floats, Ints, distinct, ratio
-from .labels import NOT_REPORTED, Labels
+from .labels import NOT_REPORTED, Labels, reported
 from .responses import Responses
 
 MIXED = "mixed"
@@ -99,10 +99,10 @@ def alone(data: Responses, by: str, splits: Sequence[Split]) -> Iterator[Split]:
 
 def balancing_weights(groups: Labels, scores: Floats) -> Floats:
     """Weights that give every reported group the same total, and the same spread of scores."""
-    reported, weights = (np.array(groups.names) != NOT_REPORTED)[groups.codes], np.ones(len(scores))
-    if reported.any():
-        group, level = distinct(groups.codes[reported])[1], distinct(scores[reported])[1]
+    known, weights = reported(groups.names)[groups.codes], np.ones(len(scores))
+    if known.any():
+        group, level = distinct(groups.codes[known])[1], distinct(scores[known])[1]
         cell = group * (level.max() + 1) + level
         own = np.bincount(level)[level] / (group.max() + 1) / np.bincount(cell)[cell]
-        weights[reported] = ratio(own := np.minimum(own, MOST_WEIGHT), own.mean())
+        weights[known] = ratio(own := np.minimum(own, MOST_WEIGHT), own.mean())
     return weights

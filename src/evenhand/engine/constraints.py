@@ -7,7 +7,7 @@ import numpy as np
 from evenhand.config.settings import Settings
 from evenhand.data.arrays import Ints
 from evenhand.data.bounds import JUDGED
-from evenhand.data.labels import NOT_REPORTED
+from evenhand.data.labels import reported
 from evenhand.data.responses import Responses
 from evenhand.scorers.protocol import Fairness
 from evenhand.stats.reliability import LEAST, measured
@@ -29,15 +29,13 @@ def fairness(
     members = []
     for labels in data.groups.values():
         sizes = np.bincount(labels.codes[rows], minlength=len(labels.names))
-        sizes *= np.array(labels.names) != NOT_REPORTED
+        sizes *= reported(labels.names)
         large = np.flatnonzero(sizes >= np.clip(np.sort(np.r_[0, sizes])[-2], JUDGED, LARGE))
         both_sides = len(large) == 2 and sizes[large].sum() == len(rows)
         members += [labels.codes[rows] == code for code in large[int(both_sides) :]]
     raters = measured(
         Sample.of(data, rows, settings.by[0], data.human, data.human), False
     ).reliability
-    own = settings.of_item(item)
-    declared = own.reliability or settings.reliability or own.human_qwk or settings.human_qwk
-    known = declared if raters.source == "range" else raters.value
+    known = settings.reliability_of(item, data.items) if raters.source == "range" else raters.value
     columns = np.array(members, float).reshape(-1, len(rows)).T
     return Fairness(columns, None if known is None else 1 / max(known, LEAST), tuple(within))

@@ -10,7 +10,7 @@ from evenhand.gate.baseline import EarlierCase, OldScores
 from evenhand.gate.evidence import CaseKey, Evidence, Swaps
 from evenhand.stats.sample import Sample
 
-from .raters import declared, reliability
+from .raters import reliability
 from .scoring import Scoring
 
 
@@ -58,7 +58,7 @@ def gather(
         data.scales.ends,
         plan.alpha(key),
         reliability(scoring, key, sample),
-        declared(plan, key.item, "human_qwk"),
+        plan.settings.declared("human_qwk", key.item, plan.responses.items),
         swaps,
         routed,
         baseline,

@@ -68,8 +68,8 @@ class Plan:
         if self.data:
             whole = on_the_scale(self.data, settings.ties)
             self.ledger, self.data = Ledger(whole), self._narrow(whole)
-            self.data = replace(self.data, withheld=exposure.withheld(self.data, self.scored))
             refuse_too_large(self.data)
+            self.data = replace(self.data, withheld=exposure.withheld(self.data, self.scored))
             called = {item: settings.names_of(item) for item in self.data.items}
             known = [*dict.fromkeys(name for each in called.values() for name in each)]
             named = {choose(name, known, "item") for name in settings.item}

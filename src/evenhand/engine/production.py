@@ -10,6 +10,7 @@ from evenhand.data.arrays import Floats
 from evenhand.data.errors import InputError
 from evenhand.data.labels import Labels, tidy
 from evenhand.data.responses import Origin, Responses
+from evenhand.data.rounding import rises
 from evenhand.data.scale import Scale, Scales
 from evenhand.data_contracts.unscored import Unscored, check_output
 from evenhand.scorers.protocol import Candidate, Task
@@ -50,8 +51,7 @@ def _items(file: Unscored, settings: Settings) -> Labels:
 def _written(scores: Floats, scale: Scale, settings: Settings) -> list[str]:
     if scale is not UNKNOWN:
         down, up = (scale.nearest(scores, ties_up) for ties_up in (False, True))
-        even = np.round(up / np.maximum(up - down, 1e-9)) % 2 == 0
-        scores = np.where({"down": False, "even": even}.get(settings.ties, True), up, down)
+        scores = np.where(rises(down, up, settings.ties), up, down)
     name = repr if scale is UNKNOWN else scale.name
     return ["" if score != score else name(score) for score in scores.tolist()]
 

@@ -1,6 +1,5 @@
 """What a report says about the run itself: its rows, its scorers, and how to reproduce it."""
 
-import hashlib
 import platform
 from collections.abc import Mapping
 from functools import cache
@@ -11,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from evenhand.config.settings import Settings
-from evenhand.data.digest import digest
-from evenhand.data.labels import NOT_REPORTED
+from evenhand.data.digest import digest, file_digest
+from evenhand.data.labels import NOT_REPORTED, reported
 from evenhand.results.document import (
     AuditedScorer,
     Comparison,
@@ -61,7 +60,7 @@ def rows(plan: Plan) -> Rows:
     unreported = {
         by: count
         for by, labels in plan.data.groups.items()
-        if (count := int((np.array(labels.names) == NOT_REPORTED)[labels.codes[audited]].sum()))
+        if (count := int(np.sum(~reported(labels.names)[labels.codes[audited]])))
     }
     more = {"unreported": unreported} if unreported else {}
     return Rows(read=read, audited=len(audited), set_aside=aside, **more)
@@ -106,10 +105,7 @@ def comparison(plan: Plan, data: str | None, traffic: Mapping[str, Traffic]) -> 
 
 
 def _file(path: Path) -> DataFile:
-    if not path.is_file():
-        return DataFile(path=str(path), sha256=None)
-    with path.open("rb") as file:
-        return DataFile(path=str(path), sha256=hashlib.file_digest(file, "sha256").hexdigest())
+    return DataFile(path=str(path), sha256=file_digest(path) if path.is_file() else None)
 
 
 def reproduce(settings: Settings) -> Reproduce:

@@ -1,29 +1,10 @@
 """What is known of a case's raters: from second ratings, or else from the config."""
 
-from typing import Literal
-
-import numpy as np
-
 from evenhand.gate.evidence import CaseKey
 from evenhand.stats.reliability import ENOUGH_PAIRS, Raters, Reliability, borrowing, measured
 from evenhand.stats.sample import Sample
 
-from .plan import Plan
 from .scoring import Scoring
-
-
-def declared(
-    plan: Plan, item: str | None, key: Literal["reliability", "human_qwk"]
-) -> float | None:
-    """The item's own, or the config's. Without that, the pooled case has the mean of the items'."""
-    settings = plan.settings
-    for value in (getattr(settings.of_item(item), key), getattr(settings, key)):
-        if value is not None:
-            return float(value)
-    if item is not None or not settings.items:
-        return None
-    each = [getattr(settings.of_item(name), key) for name in plan.responses.items]
-    return None if None in each else float(np.mean(each))
 
 
 def _of_all_items(scoring: Scoring, key: CaseKey) -> Raters:
@@ -46,5 +27,5 @@ def reliability(scoring: Scoring, key: CaseKey, sample: Sample) -> Reliability:
         found = borrowing(found, _of_all_items(scoring, key))
     if found.source != "range":
         return found
-    value = declared(plan, key.item, "reliability") or declared(plan, key.item, "human_qwk")
+    value = plan.settings.reliability_of(key.item, plan.responses.items)
     return Reliability("declared", value, pairs=found.pairs) if value else found

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import PAIRED, TESTED
-from evenhand.data.labels import MAIN_GENDERS, NOT_REPORTED
+from evenhand.data.labels import MAIN_GENDERS, reported
 
 from .gaps import BATCH_CELLS, Gaps, gaps
 from .measures import Measures
@@ -36,16 +36,16 @@ class Contrasts:
         cls, names: tuple[str, ...], students: Ints, least: int = TESTED, fewest: Ints | None = None
     ) -> "Contrasts":
         """The comparisons among the groups that have at least so many students."""
-        alone, reported = np.eye(len(names), dtype=bool), np.array(names) != NOT_REPORTED
-        tested = np.flatnonzero(reported & (students >= least)).tolist()
+        alone, known = np.eye(len(names), dtype=bool), reported(names)
+        tested = np.flatnonzero(known & (students >= least)).tolist()
         first_in_line = sorted(tested, key=lambda g: (names[g] not in MAIN_GENDERS, -students[g]))
         pairs = combinations(sorted(first_in_line[:PAIRED]), 2)
         rows = [(names[a], names[b], alone[a], alone[b]) for a, b in pairs]
         rest = {rows[0][0]: (0, 1), rows[0][1]: (0, -1)} if len(tested) == 2 else {}
-        unreported = np.flatnonzero(~reported & (students >= least)).tolist() if tested else []
+        unreported = np.flatnonzero(~known & (students >= least)).tolist() if tested else []
         for code in tested * (len(tested) > 2) + unreported:
             rest[names[code]] = (len(rows), 1)
-            rows.append((names[code], REST, alone[code], reported & ~alone[code]))
+            rows.append((names[code], REST, alone[code], known & ~alone[code]))
         first, second = (
             np.array([row[side] for row in rows], bool).reshape(len(rows), len(names))
             for side in (2, 3)

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.data.arrays import Bools, Floats, Ints, distinct, ratio, tabulate
 from evenhand.data.bounds import within
-from evenhand.data.labels import NOT_REPORTED
+from evenhand.data.labels import reported
 from evenhand.data.responses import Responses
 
 from . import metrics
@@ -78,7 +78,7 @@ class Sample:
     @cached_property
     def reported(self) -> Bools:
         """All groups but that of the students who have none."""
-        return np.asarray(np.array(self.names) != NOT_REPORTED)
+        return reported(self.names)
 
     @cached_property
     def _clusters(self) -> tuple[Ints, Ints]:
