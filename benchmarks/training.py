@@ -1,10 +1,10 @@
-"""Fine-tuning BERT-base with `bert` against transformers' `Trainer`, like for like.
+"""Fine-tuning BERT-base with `bert` at its defaults, against a tuned transformers `Trainer`.
 
     python benchmarks/training.py demo|cefr [METHOD ...]
 
 Each run trains on a third of one item and tests on a sixth, and all methods take turns under three
-seeds. A time includes loading the model, tokenising, choosing the epoch on a fifth of the training
-rows, and scoring the test rows.
+seeds. A time includes loading the model, tokenising, and scoring the test rows. `Trainer` has the
+usual three epochs, and keeps the best by a fifth of the training rows.
 """
 
 import sys
@@ -41,26 +41,23 @@ def answers(name: str) -> tuple[list[str], np.ndarray]:
 
 
 def with_trainer(task: Task, frozen: int) -> np.ndarray:
-    """`Trainer`, with all `bert` does that it has a setting for.
-
-    That is batches grouped by length, no dropout on the attention weights, bfloat16 where the
-    hardware has it, and the same frozen layers and learning rate.
-    """
+    """With batches by length, no attention dropout, and the same precision and frozen layers."""
     transformers.set_seed(task.seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
     kind = transformers.AutoModelForSequenceClassification
     model = kind.from_pretrained(
         MODEL, num_labels=len(task.scale.levels), attention_probs_dropout_prob=0.0
     )
-    tuned._freeze(model, Tuning(frozen_layers=frozen))
+    training.freeze(model, frozen)
 
     def dataset(rows: np.ndarray, scores: np.ndarray) -> list[dict]:
         encoded = tokenizer(task.corpus[rows], truncation=True)["input_ids"]
         return [{"input_ids": i, "labels": int(s)} for i, s in zip(encoded, scores, strict=True)]
 
-    parts = training.split(task, np.random.default_rng(task.seed))
+    order = np.lexsort((np.random.default_rng(task.seed).random(len(task.scores)), task.scores))
+    parts = np.delete(order, slice(2, None, 5)), order[2::5]
     learn, held = (dataset(task.train[part], task.scores[part]) for part in parts)
-    bf16 = loading.fast_precision(loading.best_device()) == torch.bfloat16
+    bf16 = loading.fast_precision(loading.device_named(None)) == torch.bfloat16
     with tempfile.TemporaryDirectory() as folder:
         arguments = transformers.TrainingArguments(
             folder,
@@ -92,7 +89,7 @@ def with_trainer(task: Task, frozen: int) -> np.ndarray:
 
 def with_evenhand(task: Task, frozen: int) -> np.ndarray:
     """The `bert` scorer."""
-    scorer = FineTuned(Checkpoint.find(MODEL), False, Tuning(epochs=EPOCHS, frozen_layers=frozen))
+    scorer = FineTuned(Checkpoint.find(MODEL), False, Tuning(fast=bool(frozen)))
     return scorer.score(task).values.astype(int)
 
 
@@ -113,7 +110,7 @@ def main(name: str, *methods: str) -> None:
         train, test = next(StratifiedKFold(3, shuffle=True, random_state=seed).split(texts, scores))
         task = Task(shared, None, scale, seed, (test,), train, scores[train] * 1.0, train * 0 + 1.0)
         for method, runs in found.items():
-            tuned._below.cache_clear()
+            tuned._shared.cache_clear()
             loading.tokenize.cache_clear()
             started = time.perf_counter()
             given = METHODS[method](task)

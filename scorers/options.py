@@ -58,7 +58,7 @@ class Embedding(Linear):
 class Tuning(Trained):
     """For `bert` and `gpt`."""
 
-    epochs: PositiveInt = 4
+    epochs: PositiveInt = 2
     batch_size: PositiveInt = 16
     learning_rate: PositiveFloat | None = None
     weight_decay: NonNegativeFloat = 0.01

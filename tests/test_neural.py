@@ -6,6 +6,8 @@ import shutil
 import numpy as np
 import pytest
 from harness import failed, written
+from hypothesis import given
+from hypothesis import strategies as st
 
 from evenhand.data.errors import ScorerError
 from evenhand.data.scale import Scale
@@ -52,31 +54,45 @@ def tiny_gpt(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert"])
-@pytest.mark.parametrize("frozen", [0, 2])
-def test_our_batches_give_the_logits_and_gradients_of_plain_transformers(kind, frozen):
-    model, tokens = random_model(kind), random_tokens([3, 40, 200, 7, 41, 1])
-    rows, net = np.array([4, 0, 2, 5, 1, 3]), network.Network(model, tokens, frozen)
-    net.keep_below(rows[:3])
+@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert", *packed.CAUSAL])
+@pytest.mark.parametrize(("frozen", "room"), [(0, 0), (2, 1 << 30), (2, 9000)])
+def test_our_batches_give_the_logits_and_gradients_of_plain_transformers(
+    monkeypatch, kind, frozen, room
+):
+    monkeypatch.setattr(network, "KEPT_BYTES", room)
+    model = random_model(kind, vocab_size=100, num_key_value_heads=2)
+    tokens, rows = random_tokens([3, 40, 200, 7, 41, 1]), np.array([4, 0, 2, 5, 1, 3, 0])
+    net = network.Network(model, tokens, frozen, cued=kind in packed.CAUSAL)
+    net.predict(rows[:2])
     plain = torch.cat([model(tokens.ids[row][None]).logits for row in rows])
     torch.testing.assert_close(net.predict(rows), plain, atol=1e-4, rtol=1e-4)
+    parts = torch.cat([net(rows[part]) for part in net.parts(rows, 220)])
     last = [p for name, p in model.named_parameters() if ".2." in name]
     for ours, theirs in zip(
-        *(torch.autograd.grad(x.square().sum(), last) for x in (net(rows), plain)), strict=True
+        *(torch.autograd.grad(x.square().sum(), last) for x in (parts, plain)), strict=True
     ):
         torch.testing.assert_close(ours, theirs, atol=2e-3, rtol=1e-3)
+    assert sum(x.nbytes for x in net.below.values()) <= room
+
+
+@given(st.lists(st.integers(1, 50), min_size=1), st.integers(0, 120))
+def test_batches_have_every_answer_once_and_keep_to_their_size(lengths, most):
+    batches = [*network.by_total(np.array(lengths), most)]
+    assert sorted(np.concatenate(batches)) == [*range(len(lengths))]
+    assert all(len(each) == 1 or np.take(lengths, each).sum() <= most for each in batches)
 
 
 def test_the_optimizer_is_torchs_adamw_on_every_layer():
     ours, theirs, ids = random_model("bert"), random_model("bert"), torch.randint(5, 100, (4, 9))
     before = [p.clone() for p in ours.parameters()]
-    stepper = optimizer.Optimizer(ours, ids.unique(), 0, torch.float32)
-    stepper.rate, plain = 1e-3, torch.optim.AdamW(theirs.parameters(), 1e-3, weight_decay=0)
+    stepper = optimizer.Optimizer(ours, ids.unique(), 0)
+    plain = torch.optim.AdamW(theirs.parameters(), 1e-3, optimizer.BETAS, weight_decay=0)
     for _ in range(3):
         plain.zero_grad()
-        for model in (ours, theirs):
-            model(ids).logits.square().sum().backward()
+        theirs(ids).logits.square().sum().backward()
         plain.step()
+        for stepper.rate, half in ((None, ids[:2]), (1e-3, ids[2:])):
+            ours(half).logits.square().sum().backward()
     torch.testing.assert_close(ours(ids).logits, theirs(ids).logits, atol=1e-3, rtol=1e-3)
     assert not any(
         torch.equal(old, new) for old, new in zip(before, ours.parameters(), strict=True)
@@ -95,24 +111,17 @@ def test_bert_learns_and_a_second_run_is_cached(project, more):
 
 def test_gpt_learns_and_gives_only_levels(project, tiny_gpt):
     config = f"[scorers.mine]\nspec = 'gpt:{tiny_gpt}'\n"
-    config += "batch_size = 8\nlearning_rate = 2e-3\nclean = true"
+    config += "batch_size = 8\nlearning_rate = 1e-4\nclean = true"
     outcome = project.audit(written(every=2), "--scorer=mine", config=config)
     assert outcome.only["metrics"]["qwk"] > 0.7
     assert (outcome.only["levels"], outcome.report["rows"]["set_aside"]) == ([0, 1, 2, 3], {})
     assert "Use bert: for it" in project.audit(written(), f"--scorer=gpt:{TINY}").output
 
 
-def test_gpt_starts_as_the_language_models_own_choice_among_the_levels(tiny_gpt):
+def test_gpt_reads_a_cleaned_answer_and_then_its_cue(tiny_gpt):
     tokenizer = tuned._tokenizer(Checkpoint.find(str(tiny_gpt)), True, 12, True)
     ids = tokenizer("heat moves " * 20, truncation=True, return_tensors="pt").input_ids
     assert (ids.shape[1], tokenizer.decode(ids[0]).endswith("\nScore:")) == (12, True)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(tiny_gpt, num_labels=3)
-    tuned._restrict(model, tokenizer, ("0", "1", "2"))
-    levels = tokenizer(" 0 1 2", add_special_tokens=False).input_ids
-    language = transformers.AutoModelForCausalLM.from_pretrained(tiny_gpt)(ids).logits[
-        0, -1, levels
-    ]
-    torch.testing.assert_close(model(ids).logits[0].softmax(0), language.softmax(0))
     cleaned = tokenizer.backend_tokenizer.normalizer.normalize_str("sdfghjkl strengths sooooooo\0")
     assert cleaned == " strengths sooo"
     assert tokenizer.pad_token_id not in tokenizer("<|endoftext|>").input_ids
@@ -169,9 +178,9 @@ def test_hf_gives_the_scores_of_a_plain_pipeline_for_a_saved_model(project, tiny
     )
     project.audit(frame, "--scorer=hf:model", "--predictions")
     rows = (project.path / "reports/out/predictions.csv").read_text().splitlines()[1:]
-    given = transformers.pipeline("text-classification", "model")(list(frame.text))
+    found = transformers.pipeline("text-classification", "model")(list(frame.text))
     plain = [
-        np.clip(round(g["score"]), 0, 3) if kind == "regression" else int(g["label"]) for g in given
+        np.clip(round(g["score"]), 0, 3) if kind == "regression" else int(g["label"]) for g in found
     ]
     assert [float(row.split(",")[-1]) for row in rows] == plain
     assert len(set(plain)) > 1
@@ -197,7 +206,7 @@ def test_hf_keeps_the_models_precision(project):
 
 
 @pytest.mark.parametrize(
-    ("labels", "scale", "given", "expected"),
+    ("labels", "scale", "mapped", "expected"),
     [
         (["2", "1", "1.5"], "1:2:0.5", {}, [2, 1, 1.5]),
         (["LABEL_0", "LABEL_1"], "0:1", {}, [0, 1]),
@@ -207,8 +216,8 @@ def test_hf_keeps_the_models_precision(project):
         (["bad", "good"], "0:1", {}, None),
     ],
 )
-def test_labels_map_to_scores_or_the_run_stops(labels, scale, given, expected):
-    arguments = labels, given, Scale.declare(scale)
+def test_labels_map_to_scores_or_the_run_stops(labels, scale, mapped, expected):
+    arguments = labels, mapped, Scale.declare(scale)
     if expected:
         assert label_scores(*arguments).tolist() == expected
     else:
@@ -228,12 +237,51 @@ def test_a_blank_answer_has_a_token(tiny_gpt):
 def test_after_training_predictions_are_transformers_own(monkeypatch, dtype, onednn, fast):
     monkeypatch.setattr(packed, "_has_onednn", lambda: onednn)
     monkeypatch.setattr(tuned, "fast_precision", lambda device: dtype)
+    tuning = Tuning(epochs=3, batch_size=8, learning_rate=3e-4, fast=fast)
+    trained, _, last, _ = tuned.fit(Checkpoint.find(TINY), False, tuning, task := four_words())
+    features = trained.predict(task.rows)
+    plain = torch.cat([trained.model(ids[None]).logits for ids in trained.tokens.ids]).float()
+    torch.testing.assert_close(
+        features, plain, atol=1e-4 if dtype == torch.float32 else 0.1, rtol=0
+    )
+    assert (last(features).argmax(1).numpy() == task.scores).mean() > 0.9
+
+
+def four_words(scale="0:3"):
     rows, words = np.arange(96), ("wrong", "vague", "partly", "right")
     corpus = Corpus(tuple(f"answer {row} is {words[row % 4]}" for row in rows), len(rows))
-    task = Task(corpus, None, Scale.declare("0:3"), 0, (rows,), rows, rows % 4.0, np.ones(96))
-    tuning = Tuning(epochs=5, batch_size=8, learning_rate=1e-3, fast=fast)
-    trained, head, _ = tuned.fit(Checkpoint.find(TINY), False, tuning, task)
-    logits = trained.predict(rows)
-    plain = torch.cat([trained.model(ids[None]).logits for ids in trained.tokens.ids]).float()
-    torch.testing.assert_close(logits, plain, atol=1e-4 if dtype == torch.float32 else 0.1, rtol=0)
-    assert (head.scores(logits) == rows % 4).mean() > 0.9
+    scores = np.take((scale := Scale.declare(scale)).levels, rows % 4) * 1.0
+    return Task(corpus, None, scale, 0, (rows,), rows, scores, np.ones(96))
+
+
+@pytest.mark.parametrize(
+    ("options", "unchanged"), [({}, 0), ({"epochs": 1}, 0), ({"fast": True}, 1)]
+)
+def test_every_layer_is_trained_unless_it_is_frozen(options, unchanged):
+    tuning = Tuning(precision="float32", **options)
+    trained = tuned.fit(Checkpoint.find(TINY), False, tuning, four_words()).network.model.bert
+    before = transformers.AutoModel.from_pretrained(TINY).state_dict()
+    same = [
+        all(torch.equal(x, before[name]) for name, x in trained.named_parameters() if part in name)
+        for part in ("word_embeddings", "layer.0.", "layer.1.")
+    ]
+    assert same == [bool(unchanged)] * 2 + [False]
+
+
+@pytest.mark.parametrize("kind", ["roberta", "distilbert", "electra", "albert", "gpt2", "llama"])
+@pytest.mark.parametrize("head", ["auto", "regression", "classification"])
+def test_a_saved_model_gives_the_recipes_scores_in_plain_transformers(tmp_path, kind, head):
+    causal, words = kind in packed.CAUSAL, transformers.AutoTokenizer.from_pretrained(TINY)
+    random_model(kind, vocab_size=len(words), num_key_value_heads=2).base_model.save_pretrained(
+        tmp_path / "base"
+    )
+    words.save_pretrained(tmp_path / "base")
+    tuning = Tuning(head=head, precision="float32", epochs=4, batch_size=8)
+    recipe = Checkpoint.find(str(tmp_path / "base")), causal, tuning, (task := four_words("2:5"))
+    scores = tuned.score(*recipe).values
+    tuned.save(*recipe, tmp_path / "model")
+    plain = transformers.pipeline("text-classification", tmp_path / "model")([*task.corpus.texts])
+    key = "score" if head == "regression" else "label"
+    np.testing.assert_allclose([float(each[key]) for each in plain], scores, atol=1e-3)
+    assert np.corrcoef(scores, task.scores)[0, 1] > 0.6
+    assert abs(scores.mean() - task.scores.mean()) < 0.25

@@ -1,6 +1,7 @@
 """Running a sequence classifier on rows of a corpus."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from evenhand.data.arrays import Ints
 from . import packed
 from .loading import Tokens
 
-KEPT_BYTES = 2 << 30
+KEPT_BYTES = 1 << 30
 # Padding on the right leaves these models' outputs as they are. XLNet's, for one, it does not.
 PADDABLE = (
     *packed.FAMILY,
@@ -38,6 +39,16 @@ def by_length(rows: Ints, lengths: Ints, most: int, slack: float = np.inf) -> It
         order = order[len(batch) :]
 
 
+def by_total(lengths: Ints, most: int) -> Iterator[Ints]:
+    """Positions, in batches of at most so many tokens in all, or of one answer."""
+    order = np.argsort(-lengths, kind="stable")
+    ends, start = np.r_[0, np.cumsum(lengths[order])], 0
+    while start < len(order):
+        stop = max(int(np.searchsorted(ends, ends[start] + most, "right")) - 1, start + 1)
+        yield order[start:stop]
+        start = stop
+
+
 def slack(model: Any) -> float:
     """By what factor the answers of a batch may differ in length. At 1, none is padded."""
     if packed.suits(model):
@@ -59,64 +70,60 @@ def pad(model: Any, tokens: Tokens, rows: Ints) -> dict[str, Tensor]:
     return {name: each.to(model.device) for name, each in inputs.items()}
 
 
+@dataclass(repr=False)
 class Network:
-    """A model and its inputs. What frozen lower layers put out is kept in `below`, by row."""
+    """A model and its inputs. What `frozen` lower layers put out is kept in `below`, by row."""
 
-    def __init__(
-        self, model: Any, tokens: Tokens, frozen: int = 0, below: dict[int, Tensor] | None = None
-    ) -> None:
-        self.model, self.tokens, self.frozen = model, tokens, frozen
-        self.below = {} if below is None else below
+    model: Any
+    tokens: Tokens
+    frozen: int = 0
+    below: dict[int, Tensor] = field(default_factory=dict)
+    cued: bool = False  # whether every answer ends in a cue, at whose last token it is scored
+
+    @property
+    def _packs_causal(self) -> bool:
+        return self.cued and packed.suits_causal(self.model)
+
+    def parts(self, rows: Ints, most: int) -> list[Ints]:
+        """Positions in `rows`, in parts of at most so many tokens that can each be run at once."""
+        model, lengths = self.model, self.tokens.lengths
+        if self._packs_causal:  # its attention spans the whole part
+            return [*by_total(lengths[rows], min(most, batch_tokens(model)))]
+        if packed.suits(model):
+            return [*by_total(lengths[rows], most)]
+        # Without a padding token, a causal model cannot find the ends of answers in a batch.
+        most *= model.config.pad_token_id is not None
+        return [*by_length(rows, lengths, most, slack(model))]
 
     def __call__(self, rows: Ints) -> Tensor:
-        """The logits of these rows."""
-        ids = [self.tokens.ids[row] for row in rows]
-        if not packed.suits(self.model):
-            return self._padded(rows)
-        layout = packed.Layout([len(each) for each in ids], self.model.dtype)
-        if self.frozen:
-            x = torch.cat([self._below(int(row)) for row in rows])
-        else:
-            x = packed.embed(self.model, ids)
-        return packed.logits(self.model, x, layout, self.frozen).float()
+        """The outputs for one such part."""
+        model, ids = self.model, [self.tokens.ids[row] for row in rows]
+        if self._packs_causal:
+            return packed.causal_logits(model, ids).float()
+        if not packed.suits(model):
+            outputs: Tensor = model(**pad(model, self.tokens, rows)).logits
+            return outputs.float()
+        layout = packed.Layout([len(each) for each in ids], model.dtype)
+        x = self._below(rows) if self.frozen else packed.embed(model, ids)
+        return packed.logits(model, x, layout, self.frozen).float()
 
-    def _padded(self, rows: Ints) -> Tensor:
-        # Without a padding token, a causal model cannot find the ends of answers in a batch.
-        most = 0 if self.model.config.pad_token_id is None else 10**9
-        parts = list(by_length(rows, self.tokens.lengths, most, slack(self.model)))
-        inputs = (pad(self.model, self.tokens, rows[part]) for part in parts)
-        logits = torch.cat([self.model(**each).logits.float() for each in inputs])
-        return logits[torch.from_numpy(np.argsort(np.concatenate(parts)))]
-
-    def _below(self, row: int) -> Tensor:
-        if row not in self.below:
-            self.keep_below(np.array([row]))
-            return self.below.pop(row)
-        return self.below[row]
-
-    @packed.fixed_weights()
-    def keep_below(self, rows: Ints) -> None:
-        """Run the frozen layers now, on as many of these rows as memory allows."""
-        if not self.frozen or not packed.suits(self.model):
-            return
-        training = self.model.training
-        self.model.eval()
-        lengths = self.tokens.lengths
-        width = self.model.config.hidden_size * self.model.dtype.itemsize
-        rows = rows[(np.cumsum(lengths[rows]) * width <= KEPT_BYTES)]
-        for batch in by_length(rows, lengths, batch_tokens(self.model)):
-            layout = packed.Layout(lengths[rows[batch]].tolist(), self.model.dtype)
-            x = packed.embed(self.model, [self.tokens.ids[row] for row in rows[batch]])
+    @torch.no_grad()
+    def _below(self, rows: Ints) -> Tensor:
+        """The frozen layers run on the rows that are new, which are kept while there is room."""
+        fresh: dict[int, Tensor] = {}
+        if new := [row for row in dict.fromkeys(rows.tolist()) if row not in self.below]:
+            layout = packed.Layout(self.tokens.lengths[new].tolist(), self.model.dtype)
+            x = packed.embed(self.model, [self.tokens.ids[row] for row in new])
             *_, x = packed.layers(self.model, x, layout, slice(self.frozen))
-            self.below.update(zip(rows[batch].tolist(), x.split(layout.lengths), strict=True))
-        self.model.train(training)
+            fresh.update(zip(new, x.split(layout.lengths), strict=True))
+            if self.tokens.lengths[[*self.below, *new]].sum() * x[0].nbytes <= KEPT_BYTES:
+                self.below.update(fresh)
+        return torch.cat([(fresh if row in fresh else self.below)[row] for row in rows.tolist()])
 
     @packed.fixed_weights()
     def predict(self, rows: Ints, alone: bool = False) -> Tensor:
-        """The logits of these rows, whose last digits depend on the batch unless `alone`."""
-        self.model.eval()
+        """The outputs for these rows, whose last digits depend on the batch unless `alone`."""
         rows, back = np.unique(rows, return_inverse=True)
-        logits = torch.empty(len(rows), self.model.config.num_labels)
-        for batch in by_length(rows, self.tokens.lengths, 0 if alone else batch_tokens(self.model)):
-            logits[torch.from_numpy(batch)] = self(rows[batch]).cpu()
-        return logits[torch.from_numpy(back)]
+        parts = self.parts(rows, 0 if alone else batch_tokens(self.model))
+        outputs = torch.cat([self(rows[part]).cpu() for part in parts])
+        return outputs[torch.from_numpy(np.argsort(np.concatenate(parts))[back])]

@@ -1,7 +1,7 @@
 """AdamW that updates each weight as soon as its gradient is known.
 
-The model computes in its own precision, and the optimizer holds float32 masters. No step keeps all
-the gradients, and each update finds its data still in the processor's cache.
+It keeps each weight's change from the pretrained one. A step that bfloat16 would round away in a
+weight still counts in so small a number, so nothing has to be kept in float32.
 """
 
 from functools import partial
@@ -11,74 +11,59 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
 
+BETAS = 0.9, 0.99  # in bfloat16, a longer memory would stop taking anything in
+
 
 class Optimizer:
-    """Takes a float32 model, lowers its precision, and trains what requires gradients."""
+    """Trains whatever requires gradients. While `rate` is None, they only add up."""
 
-    def __init__(self, model: Any, tokens: Tensor, decay: float, dtype: torch.dtype) -> None:
-        self.rate, self.decay = 0.0, decay
-        self.model, self.tokens = model, tokens.to(model.device)
+    def __init__(self, model: Any, tokens: Tensor, decay: float) -> None:
+        self.rate: float | None = None
+        self.decay, self.tokens = decay, tokens.to(model.device)
         # A token that no training answer has gets no gradient, so its row needs no update.
         self.words = model.get_input_embeddings()
         self.words.sparse = True
-        trained = [p for p in model.parameters() if p.requires_grad]
-        self.masters = [p.data[self.tokens] if p is self.words.weight else p.data for p in trained]
-        self.originals = [(p, p.data) for p in model.parameters()]
-        for parameter in model.parameters():
-            parameter.data = parameter.data.to(dtype)
-        self.trained = trained
-        self.hooks = [
-            parameter.register_post_accumulate_grad_hook(
-                partial(
-                    self._update,
-                    master,
-                    torch.zeros(2, *master.shape, device=master.device),
-                    torch.zeros((), device=master.device),
-                )
-            )
-            for parameter, master in zip(trained, self.masters, strict=True)
-        ]
+        self.hooks = []
+        for weight in (p for p in model.parameters() if p.requires_grad):
+            start = weight.data[self.tokens] if weight is self.words.weight else weight.data.clone()
+            state = start.new_zeros(3, *start.shape), torch.zeros((), device=start.device)
+            update = partial(self._update, start, *state)
+            self.hooks.append(weight.register_post_accumulate_grad_hook(update))
 
     @torch.no_grad()
-    def _update(self, master: Tensor, moments: Tensor, step: Tensor, parameter: Tensor) -> None:
-        gradient, parameter.grad = parameter.grad, None
+    def _update(self, start: Tensor, state: Tensor, step: Tensor, weight: Tensor) -> None:
+        if self.rate is None:
+            return
+        gradient, weight.grad = weight.grad, None
         assert gradient is not None
-        is_words = parameter is self.words.weight
+        is_words, (change, mean, square) = weight is self.words.weight, state
         if gradient.is_sparse:
             rows = torch.searchsorted(self.tokens, gradient._indices()[0])
-            gradient = torch.zeros_like(master).index_add_(0, rows, gradient._values().float())
+            gradient = torch.zeros_like(start).index_add_(0, rows, gradient._values())
         elif is_words:
             gradient = gradient[self.tokens]
         adamw(
-            [master],
-            [gradient.float().contiguous()],
-            [moments[0]],
-            [moments[1]],
+            [change],
+            [gradient.contiguous()],
+            [mean],
+            [square],
             [],
             [step],
             fused=True,
             amsgrad=False,
             maximize=False,
-            beta1=0.9,
-            beta2=0.999,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
             eps=1e-8,
             lr=self.rate,
-            weight_decay=self.decay if master.dim() > 1 and not is_words else 0,
+            weight_decay=self.decay,
         )
-        self._write(parameter, master)
-
-    def _write(self, parameter: Tensor, master: Tensor) -> None:
-        if parameter is self.words.weight:
-            parameter.data[self.tokens] = master.to(parameter.dtype)
+        if is_words:
+            weight[self.tokens] = start + change
         else:
-            parameter.data.copy_(master)
+            torch.add(start, change, out=weight.data)
 
-    def finish(self, masters: list[Tensor], full_precision: bool) -> None:
-        """Stop training, and leave the model with these weights."""
+    def finish(self) -> None:
+        """Stop training, and free the state."""
         for hook in self.hooks:
             hook.remove()
-        if full_precision:
-            for parameter, original in self.originals:
-                parameter.data = original
-        for parameter, master in zip(self.trained, masters, strict=True):
-            self._write(parameter, master)

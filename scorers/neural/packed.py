@@ -1,7 +1,7 @@
-"""A quicker way through a BERT-like encoder on the CPU, with the same weights and result.
+"""A quicker way through a model on the CPU, with the same weights and result, and no dropout.
 
 A batch's answers are laid end to end, so that no work goes into padding. Only attention needs to
-know where one ends, and the last layer is computed for the first token alone.
+know where one ends, and an encoder's last layer is computed for the first token alone.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,13 +15,13 @@ from torch import Tensor
 from torch.nn import functional as F
 
 FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
+CAUSAL = ("gpt2", "llama", "qwen2")
 BLOCK = 128  # short answers share an attention block of this many tokens
-POOL = 1 << 22
 _onednn_weights: ContextVar[dict[Any, Tensor]] = ContextVar("onednn_weights")
 
 
 def suits(model: Any) -> bool:
-    """Whether this module can run the model."""
+    """Whether this module can run the model as an encoder."""
     config = model.config
     return (
         model.device.type == "cpu"
@@ -29,6 +29,12 @@ def suits(model: Any) -> bool:
         and not (config.is_decoder or hasattr(model, "merge_and_unload"))
         and getattr(config, "position_embedding_type", "absolute") == "absolute"
     )
+
+
+def suits_causal(model: Any) -> bool:
+    """Whether it can run it as a causal one."""
+    config, on_cpu = model.config, model.device.type == "cpu"
+    return on_cpu and config.model_type in CAUSAL and not getattr(config, "sliding_window", None)
 
 
 class Layout:
@@ -49,21 +55,6 @@ class Layout:
 def _block_mask(lengths: list[int], dtype: torch.dtype) -> Tensor:
     answer = torch.repeat_interleave(torch.tensor(lengths))
     return torch.where(answer[:, None] == answer, 0, -torch.inf).to(dtype)
-
-
-@cache
-def _keep(rate: float, dtype: torch.dtype) -> Tensor:
-    with torch.inference_mode(False):
-        draws = torch.rand(POOL, generator=torch.Generator().manual_seed(0))
-        return ((draws >= rate) / (1 - rate)).to(dtype)
-
-
-def _dropout(x: Tensor, module: Any) -> Tensor:
-    """Drawing a mask is slow, so take a random window of one that was drawn once."""
-    if not module.training or not module.p or x.numel() > POOL - 4096:
-        return F.dropout(x, module.p, module.training)
-    start = int(torch.randint(POOL - x.numel(), ()))
-    return x * _keep(module.p, x.dtype)[start : start + x.numel()].view_as(x)
 
 
 @contextmanager
@@ -130,10 +121,10 @@ def _layer(layer: Any, x: Tensor, layout: Layout, first_only: bool) -> Tensor:
         x, sizes = x[layout.firsts], [1] * len(sizes)
     blocks = zip(heads(attention.query, x, sizes), keys, values, masks, strict=True)
     mixed = torch.cat([_attend(*block)[0].transpose(0, 1) for block in blocks])
-    x = after.LayerNorm(x + _dropout(_linear(mixed.flatten(1), after.dense), after.dropout))
+    x = after.LayerNorm(x + _linear(mixed.flatten(1), after.dense))
     wide = layer.intermediate.intermediate_act_fn(_linear(x, layer.intermediate.dense))
     out = layer.output
-    result: Tensor = out.LayerNorm(x + _dropout(_linear(wide, out.dense), out.dropout))
+    result: Tensor = out.LayerNorm(x + _linear(wide, out.dense))
     return result
 
 
@@ -151,6 +142,20 @@ def logits(model: Any, x: Tensor, layout: Layout, start: int) -> Tensor:
         x = _layer(stack[index], x, layout, first_only=index == len(stack) - 1)
     first = x[:, None]
     if model.config.model_type == "bert":
-        first = model.dropout(model.base_model.pooler(first))
+        first = model.base_model.pooler(first)
     result: Tensor = model.classifier(first)
+    return result
+
+
+def causal_logits(model: Any, ids: Sequence[Tensor]) -> Tensor:
+    """The output at each answer's last token, by transformers' own layers under a mask of ours."""
+    lengths, mask = [len(each) for each in ids], None
+    if len(ids) > 1:
+        mask = _block_mask(lengths, model.dtype)
+        mask = (mask + torch.full_like(mask, -torch.inf).triu(1))[None, None]
+    positions = torch.cat([torch.arange(length) for length in lengths])[None]
+    states = model.base_model(
+        torch.cat(list(ids))[None], attention_mask=mask, position_ids=positions, use_cache=False
+    ).last_hidden_state[0]
+    result: Tensor = model.score(states[torch.tensor(lengths).cumsum(0) - 1])
     return result

@@ -35,7 +35,7 @@ def _refuse_untrained(folder: str, missing: list[str]) -> None:
 
 def _whole(folder: str) -> Any:
     model, found = load_model(KIND, folder, dtype="auto")
-    named = load_config(folder).architectures or [type(model).__name__]
+    named = model.config.architectures or [type(model).__name__]
     unused = [key for key in found["unexpected_keys"] if not any(x in key for x in UNUSED_ANYWAY)]
     _refuse_untrained(folder, found["missing_keys"])
     if type(model).__name__ not in named or unused:

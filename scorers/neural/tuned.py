@@ -2,26 +2,31 @@
 
 import gc
 import threading
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import tokenizers
 import torch
 import transformers
 from torch import Tensor
 
+from evenhand.data.arrays import Ints
 from evenhand.data.errors import ScorerError
 
 from ..checkpoints import Checkpoint
 from ..options import Tuning
 from ..protocol import Corpus, Scores, Task
+from .head import Head
 from .loading import device_named, fast_precision, load_model, load_tokenizer, tokenize
 from .network import Network
-from .training import Head, train
+from .training import frozen_by_epoch, train
 
 CUE = "\nScore:"
 MOST_CLASSES = 7
+MOST_FOR_THE_HEAD = 2000  # training rows
 _one_at_a_time = threading.Lock()
 GIBBERISH = (
     (r"[\p{Cc}\p{Cf}\x{FFFD}&&[^\n\t]]", ""),
@@ -59,95 +64,105 @@ def _tokenizer(base: Checkpoint, causal: bool, max_length: int, clean: bool) -> 
     )
 
 
+@dataclass(repr=False)
+class Shared:
+    """What the pretrained model makes of each answer, which is the same in every fold."""
+
+    below: dict[int, Tensor] = field(default_factory=dict)
+    features: dict[int, Tensor] = field(default_factory=dict)
+
+    def features_of(self, network: Network, rows: Ints) -> Tensor:
+        """What the last layer is given for these rows."""
+        if new := [row for row in rows.tolist() if row not in self.features]:
+            self.features.update(zip(new, network.predict(np.array(new)), strict=True))
+        return torch.stack([self.features[row] for row in rows.tolist()])
+
+
 @lru_cache(maxsize=1)
-def _below(
-    base: Checkpoint, tokenizer: Any, corpus: Corpus, frozen: int, dtype: Any
-) -> dict[int, Tensor]:
-    """The frozen layers' output, which all folds and epochs on one corpus share."""
-    return {}
+def _shared(base: Checkpoint, tokenizer: Any, corpus: Corpus, frozen: int, dtype: Any) -> Shared:
+    return Shared()
 
 
-@torch.no_grad()
-def _restrict(model: Any, tokenizer: Any, names: tuple[str, ...]) -> None:
-    """Start the head as the language model's own choice among the levels' names."""
-    words = model.get_input_embeddings().weight
-    ids = [tokenizer(f" {name}", add_special_tokens=False)["input_ids"] for name in names]
-    rows = torch.stack([words[each].mean(0) for each in ids])
-    if rows.shape == model.score.weight.shape:
-        model.score.weight.copy_(rows - rows.mean(0))
-    else:
-        model.score.weight.zero_()
-
-
-def _freeze(model: Any, tuning: Tuning) -> int:
-    """Freeze the embeddings and the lower layers, and say how many layers that was."""
-    depth = model.config.num_hidden_layers
-    frozen = depth // 2 if tuning.fast and tuning.frozen_layers is None else tuning.frozen_layers
-    if not frozen:
-        return 0
-    stacks = [m for m in model.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth]
-    if frozen >= depth or not stacks:
-        raise ScorerError(f"Cannot freeze {frozen} of this model's {depth} layers.")
-    first_trained = next(stacks[0][frozen].parameters())
-    for parameter in model.parameters():
-        if parameter is first_trained:
-            break
-        parameter.requires_grad_(False)
-    return int(frozen)
-
-
-def fit(
-    base: Checkpoint, causal: bool, tuning: Tuning, task: Task, to_save: bool = False
-) -> tuple[Network, Head, Any]:
-    """Fine-tune a fresh copy of the model."""
-    gc.collect()  # the last fold's model, which the collector might leave for a long time
-    torch.manual_seed(task.seed)
-    names = task.scale.names
-    many = len(names) > MOST_CLASSES and not causal
-    regression = tuning.head == "regression" or (tuning.head == "auto" and many) or len(names) < 2
-    labels = ("score",) if regression else names
-    tokenizer = _tokenizer(base, causal, tuning.max_length, tuning.clean)
+def _load(base: Checkpoint, causal: bool, labels: tuple[str, ...], pad: int, dtype: Any) -> Any:
+    options: dict[str, Any] = {"use_cache": False} if causal else {}
+    if base.read("config.json").get("activation_function") == "gelu_new":
+        options["activation_function"] = "gelu_pytorch_tanh"  # the same function, in one step
     model, _ = load_model(
         transformers.AutoModelForSequenceClassification,
         base.local,
-        dtype=torch.float32,
+        dtype=dtype,
         id2label=dict(enumerate(labels)),
         label2id={label: index for index, label in enumerate(labels)},
-        problem_type="regression" if regression else "single_label_classification",
-        pad_token_id=tokenizer.pad_token_id,
+        problem_type="regression" if len(labels) == 1 else "single_label_classification",
+        pad_token_id=pad,
+        **options,
     )
     if causal != hasattr(model, "score"):
         kind, other = ("a causal language model", "bert") if causal else ("an encoder", "gpt")
         raise ScorerError(f"This model is not {kind}. Use {other}: for it.")
-    if causal:
-        model.config.use_cache = False
-        _restrict(model, tokenizer, names)
-    device = device_named(tuning.device)
+    return model
+
+
+def _take_last_layer(model: Any) -> tuple[str, Any]:
+    """Leave the model giving features. Any layer between those and the encoder passes them on."""
+    *others, (place, last) = (
+        (name, layer) for name, layer in model.named_modules() if isinstance(layer, torch.nn.Linear)
+    )
+    for name, layer in others:
+        if "pooler" in name or not name.startswith(f"{model.base_model_prefix}."):
+            torch.nn.init.eye_(layer.weight)
+            if layer.bias is not None:
+                torch.nn.init.zeros_(layer.bias)
+    model.set_submodule(place, torch.nn.Identity())
+    return place, last.float()
+
+
+class Tuned(NamedTuple):
+    """A fine-tuned model that gives features, and the last layer that belongs at `place` in it."""
+
+    network: Network
+    place: str
+    last: torch.nn.Linear
+    tokenizer: Any
+
+
+def fit(base: Checkpoint, causal: bool, tuning: Tuning, task: Task) -> Tuned:
+    """Fine-tune a fresh copy of the model."""
+    gc.collect()  # the last fold's model, which the collector might leave for a long time
+    names, device = task.scale.names, device_named(tuning.device)
+    many = len(names) > MOST_CLASSES and not causal
+    regression = tuning.head == "regression" or (tuning.head == "auto" and many) or len(names) < 2
     dtype = fast_precision(device) if tuning.precision == "auto" else torch.float32
-    frozen = _freeze(model, tuning)
-    below = _below(base, tokenizer, task.corpus, frozen, dtype)
-    network = Network(model.to(device), tokenize(tokenizer, task.corpus), frozen, below)
-    head = Head(task, regression)
-    train(network, head, task, tuning, dtype, to_save)
-    return network, head, tokenizer
+    tokenizer = _tokenizer(base, causal, tuning.max_length, tuning.clean)
+    model = _load(base, causal, ("score",) if regression else names, tokenizer.pad_token_id, dtype)
+    place, last = _take_last_layer(model)
+    frozen = frozen_by_epoch(model, tuning)[0]
+    shared = _shared(base, tokenizer, task.corpus, frozen, dtype)
+    tokens = tokenize(tokenizer, task.corpus)
+    network = Network(model.to(device), tokens, frozen, shared.below, cued=causal)
+    known = np.random.default_rng(task.seed).permutation(len(task.train))[:MOST_FOR_THE_HEAD]
+    classify = tuning.head == "classification" and not regression
+    head = Head(task, known, shared.features_of(network, task.train[known]), classify)
+    train(network, head, task, tuning)
+    head.install(last, network.predict(task.train[head.typical]))
+    return Tuned(network, place, last, tokenizer)
 
 
 def score(base: Checkpoint, causal: bool, tuning: Tuning, task: Task) -> Scores:
     """Fine-tune, and score the task's rows."""
-    with _one_at_a_time:  # torch's random state is global, and a Dask worker may have threads
-        network, head, _ = fit(base, causal, tuning, task)
-        return Scores(head.scores(network.predict(task.rows)), network.tokens.cut[task.rows])
+    with _one_at_a_time:  # a Dask worker may have threads, and folds share what they keep
+        network, _, last, _ = fit(base, causal, tuning, task)
+        outputs = last(network.predict(task.rows)).detach().double().numpy()
+    levels = np.array(task.scale.levels)
+    values = outputs[:, 0] if last.out_features == 1 else levels[outputs.argmax(1)]
+    return Scores(
+        np.where(np.isfinite(outputs).all(1), values, np.nan), network.tokens.cut[task.rows]
+    )
 
 
 def save(base: Checkpoint, causal: bool, tuning: Tuning, task: Task, target: Path) -> None:
     """Fine-tune, and save a model whose output is the score itself."""
-    network, head, tokenizer = fit(base, causal, tuning, task, to_save=True)
-    if head.regression:
-        *_, last = (m for m in network.model.modules() if isinstance(m, torch.nn.Linear))
-        if last.bias is None:
-            raise ScorerError("This model's regression head has no bias, so it cannot be saved.")
-        with torch.no_grad():
-            last.weight.mul_(head.sd * head.stretch)
-            last.bias.mul_(head.sd * head.stretch).add_(head.mean)
+    network, place, last, tokenizer = fit(base, causal, tuning, task)
+    network.model.cpu().float().set_submodule(place, last)
     network.model.save_pretrained(target)
     tokenizer.save_pretrained(target)
