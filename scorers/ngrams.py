@@ -17,7 +17,8 @@ from evenhand.data.arrays import Floats, Ints
 BITS = 24
 WORD_GRAMS, CHARACTER_GRAMS = (1, 2), (3, 5)
 CHUNK_CHARACTERS = 500_000
-TOKEN = re.compile(r"\w+|[^\w\s]")
+# Thai, Lao, Chinese and Japanese have no spaces, so each of their characters counts as a word.
+TOKEN = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+|\S")
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 

@@ -45,6 +45,8 @@ def _read(name: str, settings: Settings) -> tuple[str, str, Any]:
     kind = choose(kind, [*KINDS, *(settings.scorers.keys() - {name, *KINDS})], "scorer")
     if kind not in KINDS:
         raise InputError(f"The spec of the scorer {name} must be one of: {', '.join(KINDS)}.")
+    if table.get("fair") and "fair" not in KINDS[kind].model_fields:
+        raise InputError(f"The scorer {name} cannot train under a bound; ngram and embed can.")
     # A table named after a kind holds the defaults for all scorers of that kind.
     given = KINDS[kind].of(
         settings.scorers.get(kind, {}) | table, f"In [scorers.{name if table else kind}]"

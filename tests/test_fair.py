@@ -48,6 +48,23 @@ def test_it_costs_nothing_where_the_text_says_nothing_of_the_group(project, seed
     assert np.ptp(qwks) <= 0.005
 
 
+@pytest.mark.parametrize(("first", "space"), [(0x430, " "), (0x628, " "), (0x4E00, "")])
+def test_it_works_in_other_scripts(project, first, space):
+    frame = essays(1)
+    words = sorted({word for text in frame.text for word in text.split()})
+    spelled = {w: chr(first + n // 6) + chr(first + 6 + n % 6) for n, w in enumerate(words)}
+    other = frame.assign(text=[space.join(map(spelled.get, text.split())) for text in frame.text])
+    ours, theirs = (evenhand.evaluate(f, by="cohort", **FAIR).trade_offs for f in (frame, other))
+    (after,) = (row for row in theirs if row.chosen)
+    assert theirs[0].qwk > ours[0].qwk - 0.03
+    assert abs(after.worst_shift) < abs(theirs[0].worst_shift) / 2
+
+
+def test_a_recipe_that_has_no_bound_says_which_have():
+    with pytest.raises(evenhand.InputError, match="ngram and embed can"):
+        evenhand.evaluate(essays(0), by="cohort", scorer="bert", scorers={"bert": {"fair": True}})
+
+
 def test_it_is_the_studys_second_remedy(project):
     settings = {"study": True, "experiment": {"seeds": 2, "shares": []}}
     report = evenhand.evaluate(essays(0, size=450), by="cohort", scorer="ngram", **settings)
