@@ -14,7 +14,7 @@ from evenhand.data.arrays import Ints
 from ..protocol import Task
 
 PENALTIES = np.logspace(-2, 2, 9)  # for each feature, which has an SD of 1
-MOST_STRETCH = 1.5
+MOST_STRETCH = 2
 TYPICAL = 160  # training rows, evenly spaced by score, on which the mean and SD are set
 
 
@@ -73,8 +73,10 @@ class Head(torch.nn.Module):
         weight, bias = self.weight.data, self.bias - self.weight @ self.centre
         if not self.classify:  # least squares pulls scores inward, and the last steps move them
             given, earned = self(features)[:, 0], self.targets[self.typical]
-            stretch = earned.std(correction=0) / given.std(correction=0).clamp(min=1e-6)
-            weight = weight * stretch.clamp(1, MOST_STRETCH)
+            # New answers' scores vary less than those that it learned from, and more than the
+            # ridge regression's did for the rows that it left out.
+            spread = (given.std(correction=0) * (1 - self.error) ** 0.5).sqrt()
+            weight = weight / spread.clamp(1 / MOST_STRETCH, 1)
             off = earned - features @ weight[0]
             bias = (off @ self.weights[self.typical] / self.weights[self.typical].sum())[None]
             if layer.out_features > 1:

@@ -1,5 +1,6 @@
 """The training that `bert` and `gpt` share: the head first, then the upper layers, then all."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from .network import Network, batch_tokens
 from .optimizer import Optimizer
 
 WARM_UP = 0.1
+STEPS_TO_RECOVER = 100  # a shorter training cannot make up for large steps
 
 
 def _layers(model: Any) -> Any:
@@ -41,6 +43,11 @@ def freeze(model: Any, layers: int) -> None:
         parameter.requires_grad_(reached := reached or parameter is first)
 
 
+def _peak(width: int, steps: int, frozen: int) -> float:
+    """Narrow models need larger steps, and so do the few layers that are not frozen."""
+    return 5e-5 * 768 / width * (1 + bool(frozen)) * math.sqrt(min(steps / STEPS_TO_RECOVER, 1))
+
+
 def train(network: Network, head: Head, task: Task, tuning: Tuning) -> None:
     """Fine-tune in place. There is no dropout, as a line fitted under it is off without it."""
     rng, model, size = np.random.default_rng(task.seed), network.model, len(task.train)
@@ -55,8 +62,7 @@ def train(network: Network, head: Head, task: Task, tuning: Tuning) -> None:
     for frozen in schedule:
         freeze(model, frozen)
         network.frozen = frozen
-        # Narrow models need larger steps, and so do the few layers that are not frozen.
-        peak = tuning.learning_rate or 5e-5 * 768 / model.config.hidden_size * (1 + bool(frozen))
+        peak = tuning.learning_rate or _peak(model.config.hidden_size, len(done), frozen)
         for batch in np.array_split(rng.permutation(size), steps):
             top.param_groups[0]["lr"] = rate = peak * next(shares)
             # A batch of long answers goes through in parts, so that memory does not grow with it.
