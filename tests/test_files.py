@@ -178,9 +178,10 @@ def test_spss_codes_are_named_by_code_or_by_label(project, same):
     ("cell", "message"),
     [("#REF!", "not a number"), ("#N/A", "not a number"), ("=A1+1", "formulas with no stored")],
 )
-def test_a_workbooks_errors_and_formulas_are_not_blanks(project, cell, message):
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_a_workbooks_errors_and_formulas_are_not_blanks(project, cell, message, engine):
     frame = CLEAN.assign(human=CLEAN.human.astype(object).mask(CLEAN.index == 7, cell), note="=1")
-    frame.to_excel("a.xlsx", startrow=3, startcol=2, index=False)
+    frame.to_excel("a.xlsx", startrow=3, startcol=2, index=False, engine=engine)
     outcome = project.audit("a.xlsx")
     assert (message in outcome.output, " 12." in outcome.output, outcome.code > 0) == (True,) * 3
 

@@ -20,9 +20,10 @@ from .unpacking import refuse_beyond, room
 CELLS = "cells in a sheet (rows × columns)"
 FILLED = re.compile(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 # A formula whose result is the empty text has the type "str".
-UNCALCULATED = re.compile(
-    rb'c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
-)
+FORMULA = rb'c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)'
+UNCALCULATED = re.compile(FORMULA + rb"(?:<v ?/>|<v></v>)?</c>")
+# XlsxWriter stores a 0 for every formula, and asks for all to be calculated when they are opened.
+UNCALCULATED_OR_ZERO = re.compile(FORMULA + rb"(?:<v ?/>|<v>0?</v>)?</c>")
 NO_VALUE = "\0formula"
 Place = tuple[int, int]  # a row and a column, from 0
 
@@ -54,7 +55,10 @@ def _inspect(request: Request, name: str) -> list[Place]:
             columns, last_row = columns | {letters for letters, _ in found}, found[-1][1]
     extent = int(last_row) * max(map(_column_number, columns), default=0)
     within(CELLS, extent, str(request.path), "Is there a stray cell far from the table?")
-    formulas = UNCALCULATED.findall(xml) if b"</f>" in xml else []
+    stale = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
+    formulas = (
+        (UNCALCULATED_OR_ZERO if stale else UNCALCULATED).findall(xml) if b"</f>" in xml else []
+    )
     return [(int(row) - 1, _column_number(letters) - 1) for letters, row in formulas]
 
 
