@@ -145,7 +145,7 @@ class Reading:
         roles, size, (text, columns) = self.roles, len(self.table), self._answers()
         columns |= {n: cells.read_covariate(self.table.columns[n]) for n in self.settings.explain}
         ids, test = None, None
-        if self._ordered and self.column("id") is not None:
+        if (self._ordered or self.settings.private_rows) and self.column("id") is not None:
             ids = as_labels(cells.tidy_ids(self.column("id")), ordered=True)
         if self.sides:
             test = np.isin(self.sides.names, cells.TEST_SIDES)[self.sides.codes]

@@ -1,24 +1,27 @@
-"""What a test owner needs first: can it ship, why, and what could this much data have shown."""
+"""What a director needs first: can it ship, what does that cover, and if not, why and what next."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
+from pathlib import PurePath
 
-from evenhand.data.labels import NOT_REPORTED
 from evenhand.data.text import count, listing
 from evenhand.results import Case, Document
 from evenhand.results.document import AuditedScorer
 
-from .sensitivity import before_and_after, reliability, standing, would_catch
+from .advice import OF_EVERYONE, deciding, finding, next_step, trained_fair
+from .items import Item, items
+from .shifts import shifts, widest
+from .words import SYNTHETIC, and_list, label, spaced
 
-MOST_SENSITIVITIES = 3
-SYNTHETIC = "The demo data is synthetic, and shows nothing about real students."
 TITLES = {
     "pass": "PASS: this scorer can ship, as far as this data shows",
     "fail": "FAIL: do not ship this scorer",
     "inconclusive": "INCONCLUSIVE: this data cannot show that the scorer is fit to ship",
 }
+CLEARING = {"default", "strict"}  # the policies whose pass rules a large shift out
 
 
 @dataclass(frozen=True)
@@ -28,23 +31,7 @@ class Reason:
     label: str
     text: str
     anchor: str
-
-
-def label(case: Case, several_scorers: bool = True) -> str:
-    """A case's name, in words."""
-    trained = case.training not in (None, "mixed") and f"{case.training} training set"
-    parts = (
-        case.item or "all items",
-        several_scorers and case.scorer,
-        trained,
-        f"by {case.by}",
-    )
-    return ", ".join(part for part in parts if part)
-
-
-def spaced(name: str) -> str:
-    """An audit's name, in words."""
-    return name.replace("_", " ")
+    step: str = ""
 
 
 def had_an_outage(scorer: AuditedScorer) -> bool:
@@ -53,35 +40,55 @@ def had_an_outage(scorer: AuditedScorer) -> bool:
     return 2 * scorer.unanswered > sum(replies.values()) - replies.get("scored", 0)
 
 
-def traffic(scorer: AuditedScorer) -> Iterator[str]:
-    """What a hosted scorer cost, and why any response went unscored."""
-    if scorer.input_tokens:
-        tokens = f"{scorer.input_tokens:,} input and {scorer.output_tokens:,} output tokens"
-        yield f"{scorer.name} used {tokens}, in {count(scorer.requests, 'request')}."
-    if why := [f"{n:,} {name}" for name, n in (scorer.replies or {}).items() if name != "scored"]:
-        again = " Run it again to ask for only those that got no reply." * bool(scorer.unanswered)
-        yield f"Requests to {scorer.name} that gave no score: {', '.join(why)}.{again}"
-
-
 @dataclass(frozen=True)
 class Headline:
-    """The same few lines head the terminal summary, the Markdown and the page."""
+    """The same few lines head the terminal summary, the Markdown, the workbook and the page."""
 
     report: Document
 
     @cached_property
-    def gated(self) -> list[Case]:
-        """The cases that decide the run, pooled ones first."""
-        cases = (case for case in self.report.cases if case.gated)
-        return sorted(cases, key=lambda case: case.item is not None)
+    def items(self) -> list[Item]:
+        """Each item under each scorer, with the worst first."""
+        return items(self.report)
 
     @cached_property
-    def _questions(self) -> dict[tuple[str, str], list[Case]]:
-        """Those cases by scorer and attribute. A run passes only if one case of each does."""
-        found: dict[tuple[str, str], list[Case]] = {}
-        for case in self.gated:
-            found.setdefault((case.scorer, case.by), []).append(case)
-        return found
+    def pooled_first(self) -> list[Item]:
+        """The same, in the order of the committee's tables."""
+        return sorted(self.items, key=lambda item: item.name is not None)
+
+    @cached_property
+    def gated(self) -> list[Case]:
+        """The cases that decide the run: the pooled ones, and then the worst."""
+        return [case for item in self.pooled_first for case in item.cases]
+
+    @cached_property
+    def _counts(self) -> dict[str, Counter[str]]:
+        """Each scorer's items by verdict, as `verdicts.csv` has them."""
+        found = {scorer.name: Counter[str]() for scorer in self.report.scorers}
+        for item in self.items:
+            if item.name is not None:
+                found.setdefault(item.scorer, Counter())[item.verdict] += 1
+        return {name: own for name, own in found.items() if own}
+
+    @property
+    def _passed(self) -> str:
+        """A pass says what it leaves undecided."""
+        if self.report.partial:
+            return "PASS: for the audits that were selected"
+        if "waived" in (case.outcome for case in self.gated):
+            return "PASS: but only because known failures are waived"
+        if doubtful := {item.name for item in self.items if item.verdict == "inconclusive"} - {
+            None
+        }:
+            size = len({item.name for item in self.items} - {None})
+            rest = f"{len(doubtful):,} of the {size:,} {'is' if len(doubtful) == 1 else 'are'}"
+            rest = "each is" if len(doubtful) == size else rest
+            if all(case.verdict == "pass" for case in widest(self.report)):
+                return f"PASS: for the items taken together, though {rest} inconclusive alone"
+            return f"PASS: only in part; {len(doubtful):,} of {count(size, 'item')} inconclusive"
+        if any(case.verdict != "pass" for case in self.gated):
+            return "PASS: for each item alone; taken together they are inconclusive"
+        return TITLES["pass"].replace("this", "each" if len(self.report.scorers) > 1 else "this", 1)
 
     @property
     def title(self) -> str:
@@ -89,37 +96,73 @@ class Headline:
         report = self.report
         if not all(contract.passed for contract in report.contracts):
             return "FAIL: the scorer could not be audited, as the data has a fault"
-        audits = [a for c in self.gated for a in c.audits if a.verdict == "fail" and not a.waiver]
-        if report.verdict == "fail" and (not report.cases or (report.errors and not audits)):
+        failed = {audit.name for case in self.gated for audit in case.failures}
+        if report.verdict == "fail" and (not report.cases or (report.errors and not failed)):
             return "FAIL: the scorer could not be audited"
-        if {a.name for a in audits} == {"coverage"} and any(map(had_an_outage, report.scorers)):
+        if failed == {"coverage"} and any(map(had_an_outage, report.scorers)):
             return "FAIL: the service left requests unanswered, so the scorer could not be audited"
-        if report.verdict == "pass" and report.partial:
-            return "PASS: for the audits that were selected"
-        if report.verdict == "pass" and "waived" in (c.outcome for c in self.gated):
-            return "PASS: but only because known failures are waived"
-        if len(report.scorers) > 1:
-            failed = dict.fromkeys(c.scorer for c in self.gated if c.verdict == "fail")
-            return TITLES[report.verdict].replace(
-                "this scorer", listing(list(failed)) or "each scorer"
-            )
-        return TITLES[report.verdict]
+        if report.verdict == "pass":
+            return self._passed
+        if len(report.scorers) == 1:
+            return TITLES[report.verdict]
+        names = listing([*dict.fromkeys(c.scorer for c in self.gated if c.verdict == "fail")])
+        title = TITLES[report.verdict].replace("the scorer", "each scorer")
+        return title.replace("this scorer", names or "these scorers")
 
-    def _audits(self, verdict: str, waived: bool) -> Iterator[Reason]:
-        several = len(self.report.scorers) > 1
-        passed = {(case.scorer, case.by) for case in self.gated if case.verdict == "pass"}
-        for case in self.gated:
-            if verdict == "inconclusive" and (case.scorer, case.by) in passed:
-                continue
-            found = [a for a in case.audits if a.verdict == verdict and bool(a.waiver) == waived]
-            # A shift in points is the easiest to understand, and a regression the most urgent.
-            found.sort(key=lambda a: (a.policy != "compare", "score_shift" not in a.name))
-            for audit in found if case.verdict == verdict or waived else []:
-                yield Reason(
-                    f"{label(case, several)}: {spaced(audit.name)}", audit.message, case.id
-                )
+    def _ruled_out(self) -> Iterator[str]:
+        """For whom, and on which items."""
+        passed = [case for case in self.gated if case.outcome == "pass" and case.ruled_out]
+        pooled = {(case.scorer, case.by) for case in passed if case.item is None}
+        passed = [c for c in passed if c.item is None or (c.scorer, c.by) not in pooled]
+        places: dict[str, list[str]] = {}
+        for by in dict.fromkeys(case.by for case in passed):
+            names = [*dict.fromkeys(case.item for case in passed if case.by == by and case.item)]
+            where = f" on {and_list(names, 3)}" if names else " over all items" * bool(self._counts)
+            places.setdefault(where, []).append(by)
+        each = (shift for case in passed for shift in shifts(case))
+        left = {f"{s.group} ({s.case.by})": None for s in each if not s.found.cleared}
+        if passed:
+            size, who = (
+                max(c.ruled_out or 0 for c in passed),
+                "the large groups" if left else "every group",
+            )
+            scope = ", and ".join(f"by {and_list(by)}{where}" for where, by in places.items())
+            yield f"The pass rules out a true shift of {size:.2f} SD for {who}, {scope}."
+        if left:
+            yield f"It does not rule that out for {and_list([*left])}."
 
     @property
+    def covers(self) -> list[str]:
+        """What a pass shows, and what it does not."""
+        if self.report.verdict != "pass":
+            return []
+        if not CLEARING & {*self.report.policies}:
+            met = f"The pass means that the limits of {and_list(self.report.policies)} were met."
+            return [f"{met} Those are limits on estimates, and rule out no size of bias."]
+        found = [*self._ruled_out()]
+        checks = (check for case in self.gated for audit in case.audits for check in audit.checks)
+        if any(c.groups and abs(c.estimate or 0) > abs(c.limit or 0) for c in checks):
+            found.append("Some gaps are past their limits, but can be chance or the raters' noise.")
+        return found
+
+    def _audits(self) -> Iterator[list[Reason]]:
+        """Each case's. What is the same under every attribute is said once."""
+        report, said = self.report, set[tuple[object, ...]]()
+        passed = {(case.scorer, case.by) for case in self.gated if case.verdict == "pass"}
+        for case in self.gated:
+            moot = report.verdict == "inconclusive" and (case.scorer, case.by) in passed
+            found, fair = [], trained_fair(report, case.scorer)
+            for audit in deciding(case) if case.outcome == report.verdict and not moot else ():
+                if (key := (case.item, case.scorer, audit.message)) not in said:
+                    said.add(key)
+                    name = label(case, len(report.scorers) > 1, audit.name not in OF_EVERYONE)
+                    step = next_step(case, audit, fair)
+                    found.append(
+                        Reason(f"{name}: {spaced(audit.name)}", finding(case, audit), case.id, step)
+                    )
+            yield found
+
+    @cached_property
     def reasons(self) -> list[Reason]:
         """What failed or, if nothing passed, what is missing. The cases take turns."""
         report = self.report
@@ -132,125 +175,58 @@ class Headline:
             for check in report.checks
             if check.gated and check.verdict == "fail"
         ]
-        audits = list(self._audits(report.verdict, False)) if report.verdict != "pass" else []
-        by_case: dict[str, dict[str, Reason]] = {}
-        for reason in audits:
-            by_case.setdefault(reason.anchor, {}).setdefault(reason.text, reason)
-        turns = zip_longest(*(each.values() for each in by_case.values()))
-        return found + [reason for turn in turns for reason in turn if reason]
-
-    @property
-    def waivers(self) -> list[str]:
-        """Each waiver, and whether it let anything through."""
-        used = [audit.waiver for case in self.gated for audit in case.audits if audit.waiver]
-        return [
-            f"{'EXPIRED waiver' if w.expired else 'Waiver' if w in used else 'Unused waiver'} "
-            f"of {', '.join(map(spaced, w.audit))} on {w.item or 'all items'}, until "
-            f"{w.expires}: {w.reason}"
-            for w in self.report.waivers
+        return found + [
+            reason for turn in zip_longest(*self._audits()) for reason in turn if reason
         ]
 
     @property
     def notices(self) -> list[str]:
-        """What nobody may miss: that the data is synthetic, and the waivers."""
-        return [SYNTHETIC] * self.report.synthetic + self.waivers
+        """What nobody may miss: that the data is synthetic, and each waiver."""
+        report = self.report
+        used = [audit.waiver for case in self.gated for audit in case.audits if audit.waiver]
+        waivers = [
+            f"{'EXPIRED waiver' if w.expired else 'Waiver' if w in used else 'Unused waiver'} "
+            f"of {', '.join(map(spaced, w.audit))} on {w.item or 'all items'}, until "
+            f"{w.expires}: {w.reason}"
+            for w in report.waivers
+        ]
+        return [SYNTHETIC] * report.synthetic + waivers
+
+    @property
+    def doubts(self) -> list[str]:
+        """What looks wrong in the data, and could put the verdict in doubt."""
+        return [note.message for note in self.report.notes if note.headline]
 
     @property
     def tally(self) -> str:
-        """How many cases passed, and how many items went unjudged."""
-        verdicts = [case.outcome for case in self.gated]
-        if not verdicts:
+        """How many items have each verdict."""
+        if not self.gated:
             return "No case was audited."
-        items = {case.item for case in self.gated if case.item is not None}
-        judged = {case.item for case in self.gated if case.verdict != "inconclusive"}
-        text = (
-            f"{count(len(verdicts), 'case')} under the "
-            f"{' and '.join(self.report.policies)} policy: "
-            f"{verdicts.count('pass')} passed, {verdicts.count('fail')} failed, "
-            f"{verdicts.count('inconclusive')} inconclusive"
-        )
-        text += f", {verdicts.count('waived')} waived." if "waived" in verdicts else "."
+        found = []
+        for scorer, own in self._counts.items():
+            whose = f" under {scorer}" * (len(self.report.scorers) > 1)
+            states = ["pass", "fail", "inconclusive", *["waived"] * bool(own["waived"])]
+            each = ", ".join(f"{own[state]:,} {state}" for state in states)
+            found.append(f"{count(own.total(), 'item')}{whose}: {each}.")
         for by in dict.fromkeys(case.by for case in self.gated):
-            if {c.verdict for c in self.gated if c.by == by} == {"inconclusive"}:
-                text += f" Nothing could be judged by {by}."
-        return (
-            text
-            + f" {len(items - judged)} of {count(len(items), 'item')} went unjudged." * bool(items)
+            if {case.verdict for case in self.gated if case.by == by} == {"inconclusive"}:
+                found.append(f"By {by}, every case is inconclusive.")
+        return " ".join(found)
+
+    @property
+    def about(self) -> str:
+        """Which scorer, on which data, by what rule and when."""
+        report, run = self.report, self.report.reproduce
+        paths = report.setting("data")
+        files = [PurePath(str(path)).name for path in paths] if isinstance(paths, list) else []
+        source = (
+            and_list(files, 3) if files else "the demo" if report.synthetic else "data in memory"
         )
-
-    @property
-    def sensitivity(self) -> str:
-        """How small a bias would have shown, for the first few scorers and attributes."""
-        each = (would_catch(cases, self.report.policies) for cases in self._questions.values())
-        sentences = [*filter(None, each)][:MOST_SENSITIVITIES]
-        return " ".join([*sentences, "A smaller bias could have gone unseen."]) * bool(sentences)
-
-    @property
-    def notes(self) -> list[str]:
-        """What qualifies the verdict."""
-        report = self.report
-        notes = [note.message for note in report.notes if note.headline]
-        one_item = len({case.item for case in self.gated}) == 1
-        for scorer in report.scorers:
-            if scorer.audited == "recipe":
-                notes.append(
-                    f"{scorer.name} was {scorer.learns} here and tested on responses that "
-                    "it had not seen, so the verdict is about the recipe, and not one saved model."
-                )
-            else:
-                notes.append(
-                    f"{scorer.name} was audited as given: the verdict is about that very scorer."
-                )
-            notes += traffic(scorer)
-            notes += before_and_after([t for t in report.trade_offs if t.scorer == scorer.name])
-            if scorer.reused:
-                notes.append(
-                    f"{scorer.name} reused {scorer.reused:,} stored replies, after "
-                    f"{scorer.rechecked:,} that were asked again matched the live model."
-                )
-        for case in self.gated:
-            if case.item is None or one_item:
-                where = f"by {case.by}" + f" under {case.scorer}" * (len(report.scorers) > 1)
-                notes += standing(case, where)
-                notes += [f"{label(case)}: {a.message}" for a in case.audits if a.improved]
-                notes += [
-                    f"The counterfactual audit left alone whom the items are about: {listing(who)}."
-                    for audit in case.audits
-                    if (who := audit.left_alone)
-                ]
-                if len(case.groups.keys() - {NOT_REPORTED}) == 1:
-                    notes.append(
-                        f'{case.by} has one group. If a blank is another, map "" in [groups].'
-                    )
-                if small := [f"{name} ({n})" for name, n in case.too_small.items()]:
-                    notes.append(f"Too small to judge by {case.by}: {listing(small)}.")
-                if unrated := [f"{name} ({n:,})" for name, n in case.unrated.items()]:
-                    notes.append(f"With no human score at all, by {case.by}: {listing(unrated)}.")
-        if withheld := sum({c.item: c.withheld for c in self.gated if c.item}.values()):
-            notes.append(
-                f"The items' figures leave out {count(withheld, 'response')}, as subtracting the "
-                "groups from the totals would show the scores of under 5 students."
-            )
-        if known := next((case.reliability for case in self.gated if case.reliability), None):
-            notes.append(reliability(known))
-        if compared := report.comparison:
-            how = (
-                "on the same responses"
-                if compared.same_data
-                else "whose data differs from this run's"
-            )
-            notes.append(f"Compared with {compared.baseline}, {how}.")
-            if compared.reused:
-                notes.append(f"{compared.baseline} reused {compared.reused:,} stored replies.")
-        if self.gated and not report.partial and all(c.item is None for c in self.gated):
-            notes.append(
-                "All rows were taken for one item. Name an item column with --column item=NAME."
-            )
-        if report.pooled_left_out:
-            notes.append("--item leaves out the case that pools all items.")
-        if report.partial and report.cases:
-            notes.append("Only some of the audits were run.")
-        return list(dict.fromkeys(notes))
+        names = and_list([scorer.name for scorer in report.scorers] or ["no scorer"])
+        when = f", on {run.date.day} {run.date:%B %Y}" if run and run.date else ""
+        return (
+            f"An audit of {names} on {source}, under the {and_list(report.policies)} policy{when}."
+        )
 
     @property
     def rows(self) -> str:

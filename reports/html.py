@@ -1,93 +1,41 @@
 """One page that needs no network and runs no script."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
+from markupsafe import Markup
 
-from evenhand.results import Case, Check, Document, Finding
-from evenhand.results.cases import STANDINGS, Standing
-from evenhand.results.studies import OUTCOMES
-from evenhand.stats.measures import bands
+from evenhand.results import Case, Check, Document
+from evenhand.results.studies import OUTCOME_UNITS, OUTCOMES
 
-from .headline import Headline, label, spaced
-from .sensitivity import reliability, true_shift
+from . import bars, committee, figures, glossary, notes, shifts, words
+from .advice import Advice, deciding
+from .audit_rows import audit_rows
+from .headline import Headline
+from .tables import TABLES
 
-MARKS = {"pass": "✓ pass", "fail": "✗ FAIL", "inconclusive": "? open", "waived": "! waived"}
-MEASURES = {
-    "accuracy": "accuracy",
-    "shift": "score, in SDs",
-    "true_shift": "true shift, in SDs",
-    "tpr": "TPR, worst level",
-    "fpr": "FPR, worst level",
-    "msg": "machine MSG, points",
-    "msg_change": "change in MSG, SDs",
-    "qwk": "QWK",
-    "smd": "SMD",
-    "unscored": "share unscored",
-    "unscored_gap": "gap in share scored",
-    "routing_at": "routing, worst level",
-    "routed": "share routed",
-    "counterfactual": "move, in SDs",
-}
 OPEN_CASES, CHANGES = 8, 12
+MOST_BYTES, LEAST_DETAIL = 1_800_000, 150_000  # of the page, and of its cases' full tables
+# On paper, the summary, the tables and the failures have to fit on 15 pages.
+PRINTED = {"shifts": 45, "items": 50, "groups": 380, "distributions": 45, "failures": 8}
+CASES = "<!--cases-->"
 
 
-def number(value: float | None, digits: int = 3) -> str:
-    """A figure, or a dash where it is undefined."""
-    return "–" if value is None else f"{round(value, digits) + 0:,.{digits}f}".replace("-", "−")
+def within(sizes: Iterable[int], most: int) -> int:
+    """How many of the first parts fit, and at least one."""
+    return max(sum(total <= most for total in accumulate(sizes)), 1)
 
 
-def percent(value: float | None) -> str:
-    """A share."""
-    return "–" if value is None else f"{value:.0%}"
-
-
-def p_value(value: float | None) -> str:
-    """A p-value."""
-    return "–" if value is None else "< 0.0001" if value < 0.0001 else f"{value:.2g}"
-
-
-def interval(ends: Sequence[float | None] | None) -> str:
-    """An interval."""
-    return f"{number(ends[0])} to {number(ends[1])}" if ends else "–"
-
-
-def state(audits: Sequence[Check]) -> Standing:
-    """The worst verdict of an audit under several policies."""
-    states: list[Standing] = [
-        "waived" if isinstance(audit, Finding) and audit.waiver else audit.verdict
-        for audit in audits
-    ]
-    return min(states, key=STANDINGS.index)
-
-
-def bar_positions(check: Check) -> dict[str, float] | None:
-    """Where a check's limits, interval and estimate fall on a bar from 0 to 200."""
-    if check.estimate is None or check.limit is None:
-        return None
-    limit, estimate = check.limit, check.estimate
-    ends = [estimate if end is None else end for end in check.interval or (None, None)]
-    if check.at_least:
-        span = 1.3 * max(*(abs(end - limit) for end in ends), 0.01)
-        centre, safe = limit, (limit, limit + span)
-    else:
-        span = 1.15 * max(*map(abs, ends), 1.5 * limit, 1e-9)
-        centre, safe = 0.0, (-limit, limit)
-    places = (round(100 + 100 * (x - centre) / span) for x in (*safe, *ends, estimate))
-    return dict(zip(("left", "right", "low", "high", "at"), places, strict=True))
-
-
-def confusion(case: Case, group: str) -> list[list[int]]:
-    """A group's table, with a long scale's levels in bands."""
-    band = bands(np.array(case.levels))
-    human, machine, counts = np.array(case.tables[group].counts).T
-    table = np.zeros((band[-1] + 1,) * 2, int)
-    np.add.at(table, (band[human], band[machine]), counts)
-    return list(table.tolist())
+def grouped(cases: Iterable[Case], *keys: str) -> dict[tuple[Any, ...], list[Case]]:
+    """In the order in which they come."""
+    found: dict[tuple[Any, ...], list[Case]] = {}
+    for case in cases:
+        found.setdefault(tuple(getattr(case, key) for key in keys), []).append(case)
+    return found
 
 
 @cache
@@ -100,56 +48,67 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     filters: Any = (
-        number,
-        percent,
-        p_value,
-        interval,
-        state,
-        bar_positions,
-        confusion,
-        label,
-        spaced,
-        true_shift,
-        reliability,
+        *(words.number, words.percent, words.p_value, words.interval, words.measured),
+        *(words.label, words.spaced, words.true_shift, notes.reliability),
+        *(audit_rows, deciding, grouped, within),
     )
     environment.filters |= {function.__name__: function for function in filters}
-    environment.globals |= {"MARKS": MARKS, "MEASURES": MEASURES, "METRICS": OUTCOMES}
+    modules = (bars, committee, glossary, notes, shifts, words)
+    environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
+    environment.globals |= {"METRICS": OUTCOMES, "UNITS": OUTCOME_UNITS, "PRINTED": PRINTED}
     return environment
 
 
-def page(report: Document, figures: Mapping[str, str]) -> str:
-    """The report. `figures` are SVGs that were themselves made from a template."""
-    cases = sorted(report.cases, key=lambda case: (not case.gated, case.item is not None))
-    sections: dict[tuple[str, str | None, str], list[Case]] = {}
-    for case in cases:
-        sections.setdefault((case.scorer, case.training, case.by), []).append(case)
-    changes = [
-        (case, check)
-        for case in cases
-        for audit in case.audits
-        for check in audit.checks
-        if check.before is not None
-    ]
-    changes.sort(
-        key=lambda pair: (
-            pair[1].verdict != "fail",
-            -abs((pair[1].estimate or 0) / (pair[1].fails_at or 1)),
-        )
+def _changes(cases: Sequence[Case]) -> list[tuple[Case, Check]]:
+    """Every regression, and then the changes that came nearest to one."""
+    checks = ((case, check) for case in cases for audit in case.audits for check in audit.checks)
+    found = [(case, check) for case, check in checks if check.before is not None]
+    found.sort(
+        key=lambda x: (x[1].verdict != "fail", -abs((x[1].estimate or 0) / (x[1].fails_at or 1)))
     )
-    gated = [case for case in cases if case.gated]
-    opened = gated if len(gated) <= OPEN_CASES else [c for c in gated if c.verdict == "fail"]
-    return (
+    return [pair for at, pair in enumerate(found) if at < CHANGES or pair[1].verdict == "fail"]
+
+
+def _cases(report: Document, gated: list[Case], room: int) -> Iterator[str]:
+    """Each has its opening. The worst have all their tables too, while the page has room."""
+    module: Any = templates().get_template("case.html").module
+    cases = sorted(gated, key=lambda case: (case.outcome != "fail", case.item is not None))
+    cases += [case for case in report.cases if not case.gated]
+
+    advice = {c.id: Advice(c, report) for c in gated if deciding(c)}
+    # What fails alike under every attribute is opened, and printed, once.
+    failures = (
+        case for case in cases[::-1] if case.id in advice and case.outcome != "inconclusive"
+    )
+    once = {*{(c.item, c.scorer, advice[c.id].audit.message): c.id for c in failures}.values()}
+    urgent = [case.id for case in cases if case.id in once][: PRINTED["failures"]]
+
+    def shown(case: Case, in_full: bool) -> str:
+        opened = case.id in urgent or (case.gated and len(gated) <= OPEN_CASES)
+        return str(module.show_case(case, advice.get(case.id), in_full, opened, case.id in urgent))
+
+    briefs = [shown(case, False) for case in cases]
+    room = max(room - sum(len(brief.encode()) for brief in briefs), LEAST_DETAIL)
+    for case, brief in zip(cases, briefs, strict=True):
+        text = shown(case, True) if room > 0 else brief
+        room -= len(text.encode()) - len(brief.encode())
+        yield text
+
+
+def page(report: Document) -> str:
+    """The report."""
+    headline, charts = Headline(report), figures.study_charts(report)
+    frame = (
         templates()
         .get_template("report.html")
         .render(
             report=report,
-            headline=Headline(report),
-            sections=sections,
-            cases=cases,
-            changes=[
-                pair for at, pair in enumerate(changes) if at < CHANGES or pair[1].verdict == "fail"
-            ],
-            opened={case.id for case in opened[:OPEN_CASES]},
-            figures=figures,
+            headline=headline,
+            scorers=[*TABLES["scorers"](report)],
+            changes=_changes(headline.gated),
+            charts={name: (c, map(Markup, c.for_the_page())) for name, c in charts.items()},
+            cases=Markup(CASES),
         )
     )
+    room = MOST_BYTES - len(frame.encode())
+    return frame.replace(CASES, "".join(_cases(report, headline.gated, room)))

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from .headline import SYNTHETIC
 from .markdown import text
+from .words import SYNTHETIC
 
 Trained = tuple[Sequence[str], int, Sequence[str]]  # a model's items, responses and levels
 FAIR = (

@@ -3,10 +3,13 @@
 import json
 from pathlib import Path
 
+import numpy as np
+
 from evenhand.data.files import write_atomically
 from evenhand.results.power import PlantedBias, Power
+from evenhand.stats.gaps import Z95
 
-from .charts import Panel, chart
+from .charts import Lines, Panel, saved
 from .tables import flat, rows_to_csv
 
 
@@ -16,24 +19,21 @@ def write(power: Power, folder: Path) -> list[str]:
     for row in power.biases:
         kinds.setdefault(row.description, []).append(row)
     sizes = [row.size for row in next(iter(kinds.values()))]
-    x = [0, *(size / sizes[-1] for size in sizes)]
-    ticks = [(fifth / 5, f"{sizes[-1] * fifth / 5:.0%}") for fifth in range(6)]
-    panels = [
-        Panel(
-            name,
-            x,
-            ticks,
-            {"% of runs caught": [100 * power.false_alarms, *(100 * r.caught for r in rows)]},
-            marks=(0, 80, 100),
-        )
-        for name, rows in kinds.items()
-    ]
+    ticks = [(sizes[-1] * fifth / 5, f"{sizes[-1] * fifth / 5:.0%}") for fifth in range(6)]
+    panels = []
+    for name, rows in kinds.items():
+        share = 100 * np.array([power.false_alarms, *(row.caught for row in rows)])
+        half = Z95 * np.sqrt(share * (100 - share) / power.runs)
+        lines, band = {"caught": share.tolist()}, ([*share - half], [*share + half])
+        given = (name, "Runs that fail (%)", [0, *sizes], ticks, lines, {"caught": band})
+        panels.append(Panel(*given, rules=(0, 80, 100)))
     policy = f"the {' and '.join(power.policies)} policy"
     title = f"How often {policy} catches a bias against {power.group} students"
     about = f"{power.responses:,} responses, by {power.by}, as scored by {power.scorer}"
-    note = f"Across: the share of their responses that it affects. {about}."
-    svg = chart(title + " (synthetic data)" * power.synthetic, panels, note, same_scale=True)
-    write_atomically(folder / "power.svg", svg.encode())
+    note = f"{about}. Shaded: the simulation's 95% interval."
+    across = "Share of the group's responses affected"
+    chart = Lines(title + " (synthetic data)" * power.synthetic, note, across, panels)
+    write_atomically(folder / "power.svg", saved(chart.figure(), "svg"))
     write_atomically(folder / "power.csv", rows_to_csv([*map(flat, power.biases)], power.synthetic))
     write_atomically(folder / "power.json", json.dumps(power.to_dict()).encode())
 

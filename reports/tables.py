@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from evenhand.results import Case, Document, Finding
-from evenhand.results.cases import STANDINGS, TrueShift
 from evenhand.results.model import Model
 
-Row = dict[str, Any]
+from .committee import Row, figures, group_rows
+from .items import Item, items
+
 STUDY_TABLES = ("grid", "disparity", "t_tests", "anovas", "effects", "sweep", "noise_floor")
-ITEM_COLUMNS = ("item", "scorer", "verdict", "failed", "waived", "inconclusive", "responses", "qwk")
+ITEM_COLUMNS = (
+    *("item", "scorer", "verdict", "failed", "waived", "inconclusive", "responses", "qwk"),
+    *("status", "worst_by", "worst_group", "worst_true_shift"),
+    *("worst_true_shift_low", "worst_true_shift_high", "why", "next_step"),
+)
 
 
 def _cell(value: Any) -> Any:
@@ -42,7 +45,7 @@ def flat(record: Model) -> Row:
     """With two columns for an interval, and a numbered one for each entry of any other pair."""
     row: Row = {}
     for key, value in record.to_dict().items():
-        if key.endswith("interval"):
+        if key.endswith(("interval", "range")):
             row[f"{key}_low"], row[f"{key}_high"] = value or (None, None)
         elif isinstance(value, list):
             row |= {f"{key}{index}": each for index, each in enumerate(value, 1)}
@@ -55,40 +58,8 @@ def _key(case: Case) -> Row:
     return {"item": case.item, "scorer": case.scorer, "training": case.training, "by": case.by}
 
 
-def _figures(model: Model | None, *names: str) -> Row:
-    return {name: getattr(model, name) if model else None for name in names}
-
-
-def _moments(case: Case, group: str) -> Row:
-    """The mean and sample SD of a group's human scores, and of its machine scores on the scale."""
-    row: Row = dict.fromkeys(["human_mean", "human_sd", "machine_mean", "machine_sd"])
-    if group in case.tables:
-        *sides, counts = np.array(case.tables[group].counts).T
-        for name, scores in zip(("human", "machine"), np.array(case.levels)[sides], strict=True):
-            row[f"{name}_mean"] = float(np.average(scores, weights=counts))
-            row[f"{name}_sd"] = float(np.sqrt(np.cov(scores, fweights=counts)))
-    return row
-
-
-def _true_shift(found: TrueShift | None) -> Row:
-    low, high = (found and found.interval) or (None, None)
-    figures = {"true_shift": found and found.estimate, "true_shift_low": low}
-    return figures | {"true_shift_high": high, "cleared": found and found.cleared}
-
-
 def _groups(report: Document) -> Iterator[Row]:
-    for case in report.cases:
-        standard = case.standard.groups if case.standard else {}
-        for name, n in case.groups.items():
-            yield (
-                _key(case)
-                | {"group": name, "n": n}
-                | _moments(case, name)
-                | _figures(case.tables.get(name), "accuracy", "mae", "qwk")
-                | _figures(standard.get(name), "smd", "dsm")
-                | _figures(case.standing.get(name), "shift", "detectable")
-                | _true_shift(case.true_shift.get(name))
-            )
+    return (_key(case) | row for case in report.cases for row in group_rows(case))
 
 
 def _failed(cases: Sequence[Case], waived: bool) -> str:
@@ -101,27 +72,24 @@ def _failed(cases: Sequence[Case], waived: bool) -> str:
     return "; ".join(dict.fromkeys(names))
 
 
-def _items(report: Document) -> Iterator[Row]:
-    """One row for each item and scorer, over all its attributes. A pooled row has no item."""
-    items: dict[tuple[str | None, str], list[Case]] = {}
-    for case in report.cases:
-        if case.gated:
-            items.setdefault((case.item, case.scorer), []).append(case)
-    for (item, scorer), cases in items.items():
-        verdict = min((case.outcome for case in cases), key=STANDINGS.index)
-        unjudged = "; ".join(case.by for case in cases if case.verdict == "inconclusive")
-        sizes = max(case.responses for case in cases), cases[0].metrics.qwk
-        cells = item, scorer, verdict, _failed(cases, False), _failed(cases, True), unjudged, *sizes
-        yield dict(zip(ITEM_COLUMNS, cells, strict=True))
+def item_row(item: Item) -> Row:
+    """One item and scorer, over all its attributes. A pooled row has no item."""
+    cases, worst = item.cases, item.worst
+    undecided = "; ".join(case.by for case in cases if case.verdict == "inconclusive")
+    failed = _failed(cases, False), _failed(cases, True), undecided
+    low, high = (worst and worst.found.interval) or (None, None)
+    who = (worst.case.by, worst.group, worst.found.middle) if worst else (None,) * 3
+    cells = item.name, item.scorer, item.verdict, *failed, item.responses, item.qwk, item.status
+    return dict(zip(ITEM_COLUMNS, (*cells, *who, low, high, item.why, item.step), strict=True))
 
 
 def _finding(found: Finding) -> Row:
     (low, high), (first, second) = found.interval or (None, None), found.groups or (None, None)
     return (
         {"audit": found.name, "waived": found.waiver is not None}
-        | _figures(found, "policy", "verdict", "measure", "estimate")
+        | figures(found, "policy", "verdict", "measure", "estimate")
         | {"interval_low": low, "interval_high": high, "group1": first, "group2": second}
-        | _figures(found, "limit", "p_value", "alpha", "fails_at", "detectable", "message")
+        | figures(found, "limit", "p_value", "alpha", "fails_at", "detectable", "message")
     )
 
 
@@ -139,7 +107,8 @@ def _scorers(report: Document) -> Iterator[Row]:
         cases = [case for case in report.cases if case.gated and case.scorer == scorer.name]
         verdicts = [case.verdict for case in cases]
         checks = [c.verdict for c in report.checks if c.gated and c.scorer == scorer.name]
-        verdict = "pass" if "pass" in verdicts else "inconclusive"
+        passed = {case.by for case in cases if case.verdict == "pass"}
+        verdict = "pass" if cases and passed == {case.by for case in cases} else "inconclusive"
         broken = bool(report.errors or report.verdict == "fail") and not cases
         first = [case for case in cases if case.by == cases[0].by]
         whole = next((case for case in first if case.item is None or len(first) == 1), None)
@@ -147,7 +116,7 @@ def _scorers(report: Document) -> Iterator[Row]:
             {"scorer": scorer.name, "audited": scorer.audited}
             | {"verdict": "fail" if broken or "fail" in verdicts + checks else verdict}
             | {f"cases_{each}": verdicts.count(each) for each in ("pass", "fail", "inconclusive")}
-            | _figures(whole and whole.metrics, "accuracy", "mae", "qwk", "delta_msg", "eo")
+            | figures(whole and whole.metrics, "accuracy", "mae", "qwk", "delta_msg", "eo")
         )
 
 
@@ -160,11 +129,14 @@ def _study(name: str, report: Document) -> Iterator[Row]:
 
 TABLES: Mapping[str, Callable[[Document], Iterable[Row]]] = {
     "groups": _groups,
-    "items": _items,
+    "items": lambda report: map(item_row, items(report)),
     "audits": _audits,
     "scorers": _scorers,
+    "differences": lambda report: map(flat, report.differences),
     "contracts": lambda report: (contract.to_dict() for contract in report.contracts),
     "trade_offs": lambda report: (row.to_dict() for row in report.trade_offs),
     "predictions": lambda report: (row._asdict() for row in report.predictions),
+    "responses": lambda report: map(dict, report.private.responses if report.private else ()),
+    "pairs": lambda report: map(dict, report.private.pairs if report.private else ()),
     **{name: partial(_study, name) for name in STUDY_TABLES},
 }

@@ -75,7 +75,8 @@ def test_many_items_and_attributes_fit_a_small_report(project, corpora):
     assert sum(case["alpha"] for case in outcome.report["cases"]) == pytest.approx(0.05)
     assert (project.path / "reports/out/report.html").stat().st_size < 3e6
     assert (
-        "Too small to judge by race_ethnicity: American Indian/Alaskan Native (4)" in outcome.output
+        "Groups of under 20 students, by race_ethnicity: American Indian/Alaskan Native (4)"
+        in outcome.output
     )
 
 

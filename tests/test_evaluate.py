@@ -2,6 +2,7 @@
 
 import doctest
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -50,7 +51,18 @@ STUDY = 'scorer = "ngram"\nstudy = true\npredictions = true\nexperiment = { seed
 
 def contents(folder):
     """Every file of a report, less the run's own details."""
-    files = {p.relative_to(folder).as_posix(): p.read_text() for p in folder.rglob("[!.]*.*")}
+
+    def text(path):
+        if path.suffix != ".xlsx":
+            return path.read_text()
+        return "".join(
+            sheet.to_csv() for sheet in pd.read_excel(path, None, engine="calamine").values()
+        )
+
+    files = {
+        path.relative_to(folder).as_posix(): re.sub(r"An audit of .*", "", text(path))
+        for path in folder.rglob("[!.]*.*")
+    }
     report = json.loads(files["report.json"])
     page = files["report.html"].partition('id="reproduce"')[0]
     return files | {"report.json": report | {"reproduce": None}, "report.html": page}
@@ -194,7 +206,7 @@ def test_the_tables_are_those_of_pandas():
     )
     plain.loc[plain.n < 10, "human_mean":] = np.nan
     assert groups[plain.columns].to_numpy() == pytest.approx(plain.to_numpy(), nan_ok=True)
-    assert report.table("items").verdict.tolist() == ["pass", "fail", "fail"]
+    assert report.table("items").verdict.tolist() == ["fail", "fail", "pass"]
     failures = report.table("audits").query("item == 'gelatin' and verdict == 'fail'").audit
     assert set(failures) == failed(report.cases[1].to_dict())
     for name, remedy in [("group", "Near it: 'groups'"), ("grid", "study=True")]:

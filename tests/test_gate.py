@@ -38,10 +38,10 @@ def test_too_little_data_is_inconclusive(project):
     assert (outcome.code, outcome.report["verdict"]) == (5, "inconclusive")
 
 
-def test_the_headline_counts_items_that_went_unjudged(project):
+def test_the_headline_counts_items_that_stayed_inconclusive(project):
     outcome = project.audit(two_items().iloc[:455])
     assert outcome.code == 0
-    assert "1 of 2 items went unjudged" in outcome.output
+    assert "2 items: 1 pass, 0 fail, 1 inconclusive" in outcome.output
 
 
 @pytest.mark.parametrize(
@@ -207,10 +207,14 @@ def test_one_scorers_pass_is_not_anothers(project):
     assert outcome.code == 5
 
 
-def test_an_attribute_that_went_unjudged_is_named(project):
+def test_an_attribute_that_stayed_inconclusive_is_named(project):
     outcome = project.audit(scored(ELL=["Y", "", ""] * 100), "--by=gender", "--by=ELL")
     assert outcome.code == 5
-    for words in ("Nothing could be judged by ELL", "If a blank is another", "taken for one item"):
+    for words in (
+        "By ELL, every case is inconclusive",
+        "If a blank is another",
+        "taken for one item",
+    ):
         assert words in outcome.output
 
 

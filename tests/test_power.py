@@ -57,7 +57,7 @@ def test_predicted_rates_agree_with_a_direct_simulation(project, items, kind, si
     if items == 1:
         at_that_size = directly(frame, kind, size, 150, row["responses_needed"] / len(frame))
         assert at_that_size == pytest.approx(0.8, abs=0.12)
-    assert "<polyline" in (project.path / "reports/out/power.svg").read_text()
+    assert "Runs that fail (%)" in (project.path / "reports/out/power.svg").read_text()
 
 
 @pytest.mark.parametrize(

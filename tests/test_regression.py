@@ -32,11 +32,11 @@ def test_a_scorer_within_every_limit_is_blocked_for_a_regression(project):
     assert not failed(project.audit(frame, PAIRED[0]).only)
     outcome = project.audit(frame, *PAIRED)
     assert outcome.code == 1
-    assert "female students have lost" in outcome.output
+    assert "widened: female students were" in outcome.output
     shift = audit_of(outcome.only, "score_shift_regression")
     assert shift["after"] - shift["before"] == pytest.approx(shift["estimate"])
     page = (project.path / "reports/out/report.html").read_text()
-    assert page.index('id="changes"') < page.index('id="overview"')
+    assert page.index('id="changes"') < page.index('id="cases"')
     assert project.audit(frame.assign(new=frame.machine), *PAIRED).code == 0
 
 

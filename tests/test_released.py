@@ -55,6 +55,7 @@ def changed_on_purpose(path, stored):
         or audit == "group_smd"
         or by_the_null_model
         or "detectable" in path
+        or path[-1:] == ("message",)  # which now gives its units
     )
 
 

@@ -3,9 +3,8 @@
 import csv
 import html
 
-import pandas as pd
 import pytest
-from harness import scored, two_items, written
+from harness import two_items, written
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -32,12 +31,12 @@ def visit(project, browser):
     page.close()
 
 
-def test_the_first_screen_says_whether_to_ship_why_and_what_could_have_shown(project, visit):
+def test_the_first_screen_says_whether_to_ship_why_and_what_next(project, visit):
     project.audit(two_items(0.4))
     page = visit("report.html")
     header = page.locator("header")
     assert header.bounding_box()["y"] + header.bounding_box()["height"] < 720
-    for words in ("do not ship", "less than male students", "How small a bias"):
+    for words in ("do not ship", "less than male students", "Next:"):
         assert words in header.inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") <= 1280
     assert {text.strip() for text in page.locator("b.mark").all_inner_texts()} >= {
@@ -48,20 +47,6 @@ def test_the_first_screen_says_whether_to_ship_why_and_what_could_have_shown(pro
     assert set(
         page.eval_on_selector_all("a", "all => all.map(a => a.getAttribute('href'))")
     ) <= set(ids)
-
-
-def test_a_closed_case_opens_from_its_link_and_in_print(project, visit):
-    project.audit(
-        pd.concat([scored(seed=n, item=f"item {n}", machine=lambda f: f.human) for n in range(9)])
-    )
-    page = visit("report.html")
-    first, last = (page.locator(f"#item_{n}-scores .matrix").first for n in (0, 8))
-    assert not first.is_visible()
-    page.click("a[href='#item_0-scores']")
-    assert first.is_visible()
-    page.emulate_media(media="print")
-    assert last.evaluate("table => table.checkVisibility()")
-    assert page.pdf().startswith(b"%PDF")
 
 
 def test_markup_and_formulas_in_names_stay_text(project, visit):

@@ -65,7 +65,7 @@ def test_the_tables_follow_from_the_predictions(project):
     assert study["noise_floor"]["low"] < study["noise_floor"]["high"]
     assert {path.name for path in (out / "study").glob("*.svg")} == {"msg-1.svg", "dose-1.svg"}
     for path in (out / "study").glob("*.svg"):
-        assert ElementTree.parse(path).findall(".//{*}polyline")
+        assert ElementTree.parse(path).findall(".//{*}path[@clip-path]")
 
 
 def test_matched_sets_differ_in_their_mix_alone(project):

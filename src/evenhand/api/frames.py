@@ -14,6 +14,7 @@ from evenhand.data_contracts.loading import Frames
 from evenhand.engine import outputs
 from evenhand.engine.plan import InMemory, Plan
 from evenhand.engine.run import Run
+from evenhand.reports.writing import write_private
 from evenhand.results import Document
 from evenhand.scorers.custom import spec_of
 
@@ -127,6 +128,8 @@ def evaluate(data: Any = None, **keywords: Any) -> Report:
     report = Report.of(run.complete().report())
     if writes:
         report.save(settings.report_dir)
+    if settings.private_rows:
+        write_private(report, settings.private_rows)
     run.finish()
     if run.plan.data is None:
         raise ContractError(report)

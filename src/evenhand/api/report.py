@@ -8,13 +8,15 @@ from evenhand.config.options import DEFAULT_REPORT_DIR
 from evenhand.data.errors import InputError
 from evenhand.data.labels import choose
 from evenhand.reports import notebook, terminal
+from evenhand.reports.figures import charts
 from evenhand.reports.headline import Headline
 from evenhand.reports.tables import STUDY_TABLES, TABLES
-from evenhand.reports.writing import write_reports
+from evenhand.reports.writing import PRIVATE_FILES, write_reports
 from evenhand.results import Document
 
-if TYPE_CHECKING:  # pandas takes longer to load than most audits take to run
+if TYPE_CHECKING:  # these take longer to load than most audits take to run
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 def as_path(given: object) -> Path:
@@ -33,7 +35,7 @@ class Report(Document):
         return cls.model_construct(document.model_fields_set, **vars(document))
 
     def table(self, name: str) -> "pd.DataFrame":
-        """`groups`, `items`, `audits`, `scorers`, `contracts`, `predictions` or a study's table."""
+        """Such as `groups`, `items`, `audits`, `scorers`, `differences` or a study's table."""
         import pandas as pd
 
         name = choose(str(name), list(TABLES), "table")
@@ -41,19 +43,29 @@ class Report(Document):
             raise InputError(f"The table {name!r} is the study's. Evaluate with study=True.")
         if name == "predictions" and not self.predictions:
             raise InputError("This report has no predictions. Evaluate with predictions=True.")
+        if name in PRIVATE_FILES and not self.private:
+            raise InputError("This report has no private rows. Evaluate with private_rows=FOLDER.")
         return pd.DataFrame(TABLES[name](self))
 
-    def save(self, folder: str | PathLike[str] = DEFAULT_REPORT_DIR) -> Path:
+    def figures(self) -> dict[str, "Figure"]:
+        """Each of its figures by name, as a new matplotlib figure."""
+        return {name: chart.figure() for name, chart in charts(self).items()}
+
+    def figure(self, name: str = "groups") -> "Figure":
+        """One of them."""
+        return (found := charts(self))[choose(str(name), [*found], "figure")].figure()
+
+    def save(self, folder: str | PathLike[str] = DEFAULT_REPORT_DIR, figures: bool = False) -> Path:
         """Write every file that the command line writes, and return the page's path."""
         try:
-            write_reports(self, path := as_path(folder))
+            write_reports(self, path := as_path(folder), figures)
         except OSError as error:
             raise InputError(f"Cannot write reports to {folder}: {error.strerror}.") from None
         return path / "report.html"
 
     def __repr__(self) -> str:
         headline = Headline(self)
-        return f"<Report. {headline.title}. {headline.tally}>"
+        return f"<Report. {headline.title}. {headline.tally}".rstrip() + ">"
 
     def __str__(self) -> str:
         return "\n".join(terminal.summary(self))

@@ -15,7 +15,7 @@ from evenhand.engine.plan import Plan
 from evenhand.engine.production import score_file
 from evenhand.engine.run import Run
 from evenhand.reports import power as power_report
-from evenhand.reports.headline import SYNTHETIC
+from evenhand.reports.words import SYNTHETIC
 
 
 def _plan(options: dict[str, Any]) -> Plan:

@@ -11,7 +11,7 @@ from evenhand.data.files import read_text
 
 from .options import DEFAULT_CONFIG
 
-PATHS = ("data", "scores", "suite", "word_lists", "report_dir", "cache_dir")
+PATHS = ("data", "scores", "suite", "word_lists", "report_dir", "cache_dir", "private_rows")
 REPORT_DIR = re.compile(r"""(?im)^\s*report[-_]dir\s*=\s*["']([^"'\\]+)["']""")
 SCORERS_PATHS = ("prompt", "system_prompt", "reply_schema")
 

@@ -39,6 +39,8 @@ OPTIONS = (
     ("holdout", FLAG, None, "Use one 80/20 split in place of three folds."),
     ("cluster", ONE, "ADDRESS", "Train on this Dask cluster, to which the answers are sent."),
     ("predictions", FLAG, None, "Write every prediction to predictions.csv."),
+    ("figures", FLAG, None, "Also write the figures as PDF, SVG and PNG."),
+    ("private-rows", ONE, "DIR", "Write the responses behind a failure, with their ids, here."),
     ("reuse-replies", FLAG, None, "Reuse a hosted scorer's replies from the last run."),
     ("report-dir", ONE, "DIR", f"Where the reports go (default: {DEFAULT_REPORT_DIR})."),
     ("audit-config", ONE, "FILE", f"The config (default: {DEFAULT_CONFIG})."),

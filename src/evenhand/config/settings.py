@@ -186,6 +186,8 @@ class Settings(Section):
     device: Device | None = None
     cluster: str | None = None
     predictions: bool = False
+    figures: bool = False
+    private_rows: Path | None = None
     reuse_replies: bool = False
     report_dir: Path = DEFAULT_REPORT_DIR
     cache_dir: Path = Path(".evenhand-cache")

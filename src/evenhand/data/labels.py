@@ -89,6 +89,14 @@ def refuse_misspelt_values(given: Collection[str], raw: "Labels", what: str) -> 
             raise InputError(f"No row has the value {value!r} of {what}. Did you mean {near!r}?")
 
 
+def students(group: str, by: str) -> str:
+    """Such as `female students`, or `students with SES 2` where the name alone says little."""
+    if group == NOT_REPORTED:
+        return f"students with no reported {by}"
+    is_code = len(group) <= 3 or group[0].isdigit()
+    return f"students with {by} {group}" if is_code else f"{group} students"
+
+
 def reported(names: Sequence[str]) -> Bools:
     """Which of these groups are real ones."""
     return np.array([name != NOT_REPORTED for name in names], bool)

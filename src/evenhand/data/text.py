@@ -24,3 +24,13 @@ def p_text(p: float) -> str:
 def confidence_text(confidence: float) -> str:
     """A confidence level, with as many digits as keep it short of 100%."""
     return f"{100 - float(f'{100 - 100 * confidence:.2g}'):.10g}%"
+
+
+def sentence(text: str) -> str:
+    """With a capital, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def decimal(value: float, digits: int = 2) -> str:
+    """With no sign on a zero."""
+    return f"{round(value, digits) + 0:,.{digits}f}"

@@ -15,6 +15,7 @@ from evenhand.gate.audits.base import CaseAudit
 from evenhand.gate.evidence import CaseKey, Evidence
 from evenhand.gate.figures.explanation import explanation
 from evenhand.gate.figures.groups import (
+    cells,
     group_shifts,
     group_tables,
     human_reliability,
@@ -76,9 +77,10 @@ class Cases:
         sample, scored, standing = evidence.sample, evidence.scored, self._standing(evidence)
         shown, pair = bool(shown_groups(scored)), shown_pair(scored)
         columns = {name: values[rows] for name, values in self.plan.responses.columns.items()}
+        shifts = self._true_shifts(evidence)
         return Case(
             **key._asdict(),
-            id=key.id,
+            id=self.plan.ids[key],
             gated=self.plan.gated(key),
             verdict=case_verdict(findings),
             alpha=evidence.alpha,
@@ -94,12 +96,13 @@ class Cases:
             ],
             standard=evidence.standard,
             second_rater=self._second_rater(evidence),
-            explanation=explanation(evidence, findings, columns),
+            explanation=explanation(evidence, findings, shifts["true_shift"], columns),
             levels=scored.levels.tolist() if shown else [],
             level_names=band_names(scored.levels, evidence.scale) if shown else [],
             tables=group_tables(scored),
+            counts=cells(scored.tables.sum(0)) if shown else [],
             design_effect=evidence.design_effects.matched.max() if evidence.contrasts else 1,
-            **self._true_shifts(evidence),
+            **shifts,
             **self._scorers_conduct(evidence, rows),
         )
 
@@ -156,6 +159,7 @@ class Cases:
         return {
             "true_shift": audit.true_shifts(evidence),
             "reliability": human_reliability(evidence.estimator.null) if shown else None,
+            "shift_limit": audit.limit,
             "ruled_out": audit.ruled_out,
         }
 

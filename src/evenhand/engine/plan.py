@@ -1,6 +1,7 @@
 """What is fixed before a scorer runs: the data, its splits, the cases and their alphas."""
 
 import datetime
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -215,6 +216,16 @@ class Plan:
                 keys += [CaseKey(i, scorer.name, training, by) for by in bys for i in items + whole]
         return keys
 
+    @cached_property
+    def ids(self) -> dict[CaseKey, str]:
+        """Each case's name in pytest and in the report. Of two that are alike, one is numbered."""
+        found, taken = {}, set[str]()
+        for key in self.keys:
+            names = (key.id if n == 1 else f"{key.id}-{n}" for n in itertools.count(1))
+            found[key] = next(name for name in names if name not in taken)
+            taken.add(found[key])
+        return found
+
     def alpha(self, key: CaseKey) -> float:
         """A case's share of the false alarms, which the whole file fixes."""
         return case_alpha(len(self.responses.items), len(self.settings.by), key.item is None)
@@ -245,5 +256,12 @@ def _check_source(settings: Settings, given: InMemory) -> None:
         raise InputError("There is no data to audit. Name a file with --data, or in evenhand.toml.")
     if has_data and settings.demo:
         raise InputError("The demo has data of its own. To audit a file, use evenhand audit.")
+    if (private := settings.private_rows) and private.resolve().is_relative_to(
+        settings.report_dir.resolve()
+    ):
+        raise InputError(
+            f"The reports in {settings.report_dir} are made to be shared, so private rows cannot "
+            "go there. Give --private-rows a folder outside it."
+        )
     if settings.plant_bias and not settings.demo:
         raise InputError("--plant-bias works on the synthetic demo data alone.")

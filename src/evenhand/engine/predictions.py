@@ -39,6 +39,7 @@ class Predictions:
     traffic: Traffic = field(default_factory=Traffic)
     left_alone: dict[int, list[str]] = field(default_factory=dict)  # by item: whom it is about
     others: Sequence[Floats] = ()  # under `fair = true`, the scores under each further bound
+    versions: dict[int, list[str]] = field(default_factory=dict)  # on request: the swapped texts
 
 
 class People(NamedTuple):
@@ -170,5 +171,10 @@ def predict(
             cut[split.test] = result.cut[: len(own)]
     traffic = candidate.service.traffic if candidate.service else Traffic()
     left_alone = {item: swapper.left_alone for item, swapper in people.swappers.items()}
-    more = (again_scores, asked_again, traffic, left_alone, [*others.values()])
+    versions = {
+        row: material.corpus[probes]
+        for material in (materials.values() if settings.private_rows else ())
+        for row, probes in zip(material.probed.tolist(), material.probes, strict=True)
+    }
+    more = (again_scores, asked_again, traffic, left_alone, [*others.values()], versions)
     return Predictions(dict(raw), cut, people.origin, swapped, *more)

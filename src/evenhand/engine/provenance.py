@@ -1,5 +1,6 @@
 """What a report says about the run itself: its rows, its scorers, and how to reproduce it."""
 
+import datetime
 import platform
 from collections.abc import Mapping
 from functools import cache
@@ -115,6 +116,7 @@ def reproduce(settings: Settings) -> Reproduce:
     return Reproduce(
         settings=settings.model_dump(mode="json", exclude=private, exclude_defaults=True),
         files=[_file(path) for path in (*settings.data, *settings.scores, *settings.suite)],
+        date=datetime.date.today(),
         python=platform.python_version(),
         libraries=_libraries(),
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple, TextIO, TypeVar
+from typing import Any, NamedTuple, TextIO, TypeVar
 
 from evenhand.data.errors import EvenhandError, InputError, in_full
 from evenhand.gate import Audit
@@ -17,9 +17,11 @@ from evenhand.results.document import FORMAT, Prediction, TradeOff
 from . import provenance
 from .cases import Cases
 from .checks import RunCheck, judge_check, planned_checks
+from .differences import differences
 from .lookahead import Lookahead, has_spare_core
 from .memo import Memo
 from .plan import Plan
+from .private import private_rows
 from .scoring import Repeat, Scoring, call_repeatedly
 from .study.study import run_study
 from .trade_off import trade_off
@@ -171,6 +173,11 @@ class Run:
             else:
                 checks.append(failure.finding)
         settings = plan.settings
+        more: dict[str, Any] = {}
+        if compared := [*differences(self.scoring, cases)]:
+            more["differences"] = compared
+        if settings.private_rows and plan.data:
+            more["private"] = private_rows(self.scoring, cases)
         return Document(
             format=FORMAT,
             verdict=run_verdict([*cases.values()], checks, bool(problems) or plan.data is None),
@@ -194,6 +201,7 @@ class Run:
             studies=[*studies.values()],
             trade_offs=[row for rows in trade_offs.values() for row in rows],
             predictions=[row for rows in predictions.values() for row in rows],
+            **more,
         )
 
     def finish(self) -> None:

@@ -38,12 +38,7 @@ def trade_off(scoring: Scoring, scorer: Candidate) -> Iterator[TradeOff]:
                 ScoreShift().true_shifts(evidence).items() if evidence.contrasts else ()
             ):
                 if own.required and own.range:
-                    size = (
-                        float(np.mean(np.array(own.range)))
-                        if own.estimate is None
-                        else own.estimate
-                    )
-                    shifts.append((size, by, name))
+                    shifts.append((own.middle or 0, by, name))
         shift, by_, group = max(
             shifts, key=lambda s: (round(abs(s[0]), 9), -s[0]), default=(None,) * 3
         )

@@ -102,6 +102,7 @@ def true_shifts(evidence: Evidence, rule: Rule, ruled_out: float) -> dict[str, T
             range=(possible.min(), possible.max()),
             interval=(min(sign * intervals[at]), max(sign * intervals[at])),
             cleared=cleared[at],
+            failed=rule.fails[at, 0],
             required=required,
             **needs._asdict(),
         )

@@ -34,7 +34,7 @@ class CaseKey(NamedTuple):
 
     @property
     def id(self) -> str:
-        """Its name in pytest and in the report."""
+        """Its name, without spaces."""
         by = None if self.by.casefold() == "gender" else self.by
         parts = (self.item or "all items", self.scorer, self.training, by)
         return "-".join(re.sub(r"\s+", "_", part) for part in parts if part)

@@ -2,23 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from evenhand.data.arrays import ratio
 from evenhand.data.bounds import JUDGED
 from evenhand.results import Check, Verdict
+from evenhand.results.findings import RATES
 from evenhand.stats.contrasts import Contrasts
 from evenhand.stats.gaps import Z95, critical
 
 from . import wording
+from .gap_wording import describe
 from .rules import Rule, worst
 from .withholding import shown_comparisons, withheld
 
 Z_BOTH_SIDES = critical(0.2)  # a true gap of zero clears both limits 80% of the time
 
 
-WORTH_SAYING = 0.01  # SDs: a range of true shifts that is any narrower is the gap itself
+WORTH_SAYING = 0.01  # SDs: where a fair scorer would show less than this, it is not mentioned
 
 
 def rounded(responses: float) -> int:
@@ -58,49 +61,51 @@ class GapChecks:
             gone = missing.all(1) & (self.contrasts.students.min(1) >= JUDGED)
         return wording.unmatched(self.contrasts.names[int(gone.argmax())]) if gone.any() else None
 
-    def _check(
-        self, rule: Rule, at: tuple[int, int], failed: bool, confidence: float, remark: str
-    ) -> Check:
+    def _check(self, rule: Rule, at: tuple[int, int], failed: bool, strict: bool = False) -> Check:
         gaps, groups = rule.gaps, self.contrasts.names[at[0]]
         verdict: Verdict = "fail" if failed else "pass"
         if not shown_comparisons(self.contrasts)[at[0]]:
             message = wording.small_group(self.vocabulary, groups, failed)
             return withheld(rule.measure, verdict, rule.limit, groups, message)
-        gap, half = float(gaps.estimate[at]), float(gaps.margin(critical(1 - confidence))[at])
-        most = 1 if rule.measure in wording.RATES else np.inf
+        z = critical(1 - (confidence := 0.95 if strict else rule.confidence))
+        gap, half = float(gaps.estimate[at]), float(gaps.margin(z)[at])
+        most = 1 if rule.measure in RATES else np.inf
         interval, p = (max(gap - half, -most), min(gap + half, most)), float(rule.p_value[at])
-        if rule.measure in wording.SHIFTS:
-            true = tuple(float(end[at]) for end in gaps.bounds(Z95))
-            if rule.measure == "true_shift":
-                interval = true[0], true[1]
-            elif gaps.high[at] - gaps.low[at] >= WORTH_SAYING:
-                remark = f"{wording.true_range(gap, gaps.beyond[at])} {remark}"
-        sizes = self.contrasts.students[at[0]].tolist()
-        who = wording.gap(self.vocabulary, rule.measure, at[1], groups, gap)
-        facts = wording.gap_facts(rule.measure, gap, interval, confidence, rule.limit, p)
-        return Check(
+        least, widest, net = float(gaps.low[at]), float(gaps.high[at]), dict[str, Any]()
+        outer = max(interval[0] - widest, -most), min(interval[1] - least, most)
+        if is_shift := rule.measure in wording.SHIFTS:
+            outer = float((true := gaps.bounds(z))[0][at]), float(true[1][at])
+        explained = abs(gap) > rule.limit >= abs(gaps.excess[at])
+        if rule.measure == "true_shift":
+            interval = outer
+        elif max(-least, widest) >= WORTH_SAYING and (is_shift or (explained and not strict)):
+            net = {"net": (gap - widest, gap - least), "net_interval": outer}
+        check = Check(
             measure=rule.measure,
             verdict=verdict,
-            message=f"{who} ({facts}; {wording.sizes(groups, sizes)}). {remark}".strip(),
+            message="",
             estimate=gap,
             interval=interval,
             confidence=confidence,
             limit=rule.limit,
             p_value=p,
             alpha=rule.alpha,
-            allowance=(float(gaps.low[at]), float(gaps.high[at])),
+            allowance=(least, widest),
             fails_at=float(rule.fails_at[at]),
             detectable=float(rule.detectable[at]),
             groups=groups,
+            **net,
         )
+        sizes, excess = self.contrasts.students[at[0]].tolist(), float(gaps.excess[at])
+        message = describe(check, self.vocabulary, at[1], sizes, None if strict else excess)
+        return check.model_copy(update={"message": message})
 
     def nearest(self, rule: Rule) -> Check:
         """The gap that failed by most, or came nearest to failing."""
-        size = np.abs(rule.gaps.estimate)
-        at = worst(rule.gaps, self.contrasts, rule.fails, size / rule.fails_at)
-        failed = bool(rule.fails[at])
-        why = wording.why_it_passes(size[at] <= rule.limit, abs(rule.gaps.excess[at]) <= rule.limit)
-        return self._check(rule, at, failed, rule.confidence, "" if failed else why)
+        at = worst(
+            rule.gaps, self.contrasts, rule.fails, np.abs(rule.gaps.estimate) / rule.fails_at
+        )
+        return self._check(rule, at, bool(rule.fails[at]))
 
     def _strict(self, rule: Rule) -> Check:
         """The interval that reaches furthest. All must lie inside the limit."""
@@ -111,7 +116,7 @@ class GapChecks:
             room = np.maximum(room - (rule.gaps.high - rule.gaps.low) / 2, 0)
         failed = rule.furthest > rule.limit
         at = worst(rule.gaps, self.contrasts, failed, rule.furthest)
-        check = self._check(rule, at, bool(failed[at]), 0.95, "")
+        check = self._check(rule, at, bool(failed[at]), strict=True)
         message, needed = check.message, None
         if failed[at]:
             # The interval narrows with the root of the sample, and its floor with the sample.

@@ -14,21 +14,29 @@ from evenhand.stats.standard import Pairs, compress, discrete, group_gain, prmse
 from .withholding import shown_groups, shows_totals
 
 
-def _between_raters(sample: Sample, machine: dict[str, Any]) -> dict[str, Concordance]:
-    """With 10 responses rated twice: the raters' agreement, and the machine's against it."""
-    if (pairs := rating_pairs(sample)) is None or pairs.responses < SHOWN:
-        return {}
+def _raters(sample: Sample, group: int | None = None) -> Concordance | None:
+    """The raters' agreement, where 10 responses were rated twice, or those of 10 in a group."""
+    if (pairs := rating_pairs(sample, group)) is None or pairs.responses < SHOWN:
+        return None
+    if group is not None and sample.take(pairs.rated).fewest[group] < SHOWN:
+        return None
     item, first, second = np.nonzero(pairs.counts)
     origin, unit = (each[item] for each in sample.item_scale)
     earlier, later = ((pairs.levels[side] - origin) * unit for side in (first, second))
     humans = Pairs(earlier, later, pairs.counts[item, first, second])
     smd = quotient(humans.shift, humans.pooled_sd)  # neither rater is the standard
     between = humans.agreement()._replace(smd=smd)._asdict()
-    between |= discrete(pairs.counts, pairs.levels)._asdict()
-    return {
-        "human_human": Concordance(n=pairs.responses, **between),
-        "degradation": Concordance(**{key: machine[key] - value for key, value in between.items()}),
-    }
+    return Concordance(
+        n=pairs.responses, **between, **discrete(pairs.counts, pairs.levels)._asdict()
+    )
+
+
+def _between_raters(sample: Sample, machine: dict[str, Any]) -> dict[str, Concordance]:
+    """The raters' agreement, and the machine's against it."""
+    if (humans := _raters(sample)) is None:
+        return {}
+    less = {k: None if (own := getattr(humans, k)) is None else x - own for k, x in machine.items()}
+    return {"human_human": humans, "degradation": Concordance(**less)}
 
 
 def _groups(sample: Sample, group: Ints, points: Pairs, within: Pairs) -> dict[str, GroupStandard]:
@@ -48,6 +56,7 @@ def _groups(sample: Sample, group: Ints, points: Pairs, within: Pairs) -> dict[s
             smd=quotient(own.shift, whole_sd),
             naep_smd=quotient(own.shift, own.pooled_sd),
             dsm=own.mean((z_machine - z_human)[mine]),
+            **({"human_human": raters} if (raters := _raters(sample, code)) else {}),
         )
     return found
 

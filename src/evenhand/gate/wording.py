@@ -1,4 +1,4 @@
-"""Every finding's sentences, in words that a test owner can read. Nothing here decides."""
+"""The findings' sentences, in words that a test owner can read. Nothing here decides."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 from evenhand.data.arrays import Floats
 from evenhand.data.bounds import JUDGED
-from evenhand.data.labels import NOT_REPORTED
+from evenhand.data.labels import students
 from evenhand.data.scale import Scale
-from evenhand.data.text import confidence_text, listing, p_text
+from evenhand.data.text import confidence_text, decimal, listing, p_text
 from evenhand.results import Waiver
 from evenhand.results.cases import ColumnShare, LevelShare, TrueShift
 from evenhand.results.studies import AnovaRow
 from evenhand.stats.measures import bands
 from evenhand.stats.paired import Paired
 
+from .units import amount, behind_first, span, unit
 from .withholding import WITHHELD
 
 Groups = tuple[str, str]
-RATES = ("accuracy", "tpr", "fpr", "routing", "routing_at", "unscored_gap")
 SHIFTS = ("shift", "true_shift")
 ASSUMED_ACCURACY = 0.8
 
@@ -62,29 +62,12 @@ class Vocabulary(NamedTuple):
     points_per_sd: float | None  # None where items differ in their SDs
 
 
-def students(group: str, by: str) -> str:
-    """Such as `female students`, or `students with SES 2` where the name alone says little."""
-    if group == NOT_REPORTED:
-        return f"students with no reported {by}"
-    is_code = len(group) <= 3 or group[0].isdigit()
-    return f"students with {by} {group}" if is_code else f"{group} students"
-
-
 def band_names(levels: Floats, scale: Scale) -> list[str]:
     """The name of each level, or of each band of them."""
     names: dict[int, list[str]] = {}
     for band, level in zip(bands(levels).tolist(), levels.tolist(), strict=True):
         names.setdefault(band, []).append(scale.name(level))
     return [each[0] if each[0] == each[-1] else f"{each[0]}–{each[-1]}" for each in names.values()]
-
-
-def _amount(measure: str, value: float) -> str:
-    """A number in the measure's own unit, without the unit's name."""
-    return f"{100 * value:.1f}" if measure in RATES else f"{value:.2f}"
-
-
-def _behind_first(groups: Groups, by: str, gap: float) -> list[str]:
-    return [students(group, by) for group in groups[:: 1 if gap < 0 else -1]]
 
 
 def too_small(sizes: Mapping[str, int]) -> str:
@@ -94,61 +77,7 @@ def too_small(sizes: Mapping[str, int]) -> str:
     return f"A verdict needs two groups of {JUDGED} scored students; there are {found or 'none'}."
 
 
-# Gaps between groups
-
-
-def gap(vocabulary: Vocabulary, measure: str, level: int, groups: Groups, value: float) -> str:
-    """Who is behind, and by how much."""
-    (low, high), size = _behind_first(groups, vocabulary.by, value), _amount(measure, abs(value))
-    less = f"{size} percentage points less often"
-    if measure in SHIFTS:
-        sd = vocabulary.points_per_sd
-        size = f"{abs(value) * sd:.2f} points ({size} SD)" if sd else f"{size} SD"
-    name = vocabulary.levels[level] if measure in ("tpr", "fpr", "routing_at") else ""
-    text = {
-        "accuracy": f"{low} get the humans' score {less} than {high} who earned the same",
-        "shift": f"{low} get {size} less than {high} with the same human score",
-        "true_shift": f"{low} get {size} less than {high} with the same true score",
-        "tpr": f"{low} who earned a {name} are given it {less} than {high}",
-        "fpr": f"{low} who did not earn a {name} are given it {less} than {high}",
-        "msg": f"{low} average {size} points below {high} in the machine's scores",
-        "msg_change": f"against {high}, {low} stand {size} SD lower in the machine's scores "
-        "than in the humans'",
-        "routing": f"{low} are routed to human raters {less} than {high}",
-        "routing_at": f"{low} who earned a {name} are routed to human raters {less} than {high}",
-        "unscored_gap": f"counting responses that no human scored, {low} get a machine score "
-        f"{less} than {high}",
-    }[measure]
-    return text[:1].upper() + text[1:]
-
-
-def gap_facts(
-    measure: str, value: float, ends: Sequence[float], confidence: float, limit: float, p: float
-) -> str:
-    """How sure that is. The interval is turned to match the sentence, which gives a size."""
-    low, high = (_amount(measure, x) for x in sorted(math.copysign(1, value) * e for e in ends))
-    interval = f"{confidence_text(confidence)} interval {low} to {high}"
-    return f"{interval}; limit {_amount(measure, limit)}; {p_text(p)}"
-
-
-def sizes(groups: Groups, counts: Sequence[int]) -> str:
-    """How many students each side has."""
-    return ", ".join(f"{n:,} {name}" for n, name in zip(counts, groups, strict=True))
-
-
-def why_it_passes(within_limit: bool, within_allowance: bool) -> str:
-    """For a gap that does not fail."""
-    if within_limit:
-        return "That is within the limit."
-    if within_allowance:
-        return "Noise in the human scores can explain the part past the limit."
-    return "Chance can explain that."
-
-
-def true_range(value: float, possible: Floats) -> str:
-    """The same gap at equal true score, turned like the sentence that it follows."""
-    low, high = sorted(math.copysign(1, value) * end for end in (possible.min(), possible.max()))
-    return f"At equal true score it is {low:.2f} to {high:.2f} SD, by how reliable the raters are."
+# Groups
 
 
 def not_cleared(by: str, name: str, others: Sequence[str], shift: TrueShift, size: float) -> str:
@@ -157,7 +86,8 @@ def not_cleared(by: str, name: str, others: Sequence[str], shift: TrueShift, siz
     if shift.interval is None:
         text += ", who cannot be compared with the others."
     else:
-        text += " (95% interval {:.2f} to {:.2f}). ".format(*shift.interval) + shift.remedy(who)
+        text += f" (95% interval {span('shift', [end or 0 for end in shift.interval])}). "
+        text += shift.remedy(who)
     return text + f" Nor is it ruled out for {listing(others)}." * bool(others)
 
 
@@ -212,13 +142,12 @@ def agreement(
     """The overall QWK, or SMD."""
     if measure == "qwk":
         text = f"Agreement with the humans is a QWK of {value:.2f}"
-        bound = f"at least {limit:.2f} is needed"
+        facts = "{:.2f} to {:.2f}; at least {:.2f} is needed".format(*interval, limit)
     else:
         way = "below" if value < 0 else "above"
         text = f"The scorer averages {abs(value):.2f} SD {way} the humans"
-        bound = f"limit {limit:.2f}"
-    low, high = interval
-    return f"{text} ({confidence_text(confidence)} interval {low:.2f} to {high:.2f}; {bound})."
+        facts = f"{span(measure, interval, value)}; limit {limit:.2f}"
+    return f"{text} ({confidence_text(confidence)} interval {facts})."
 
 
 def agreement_not_inside(described: str, needed: int | None) -> str:
@@ -268,12 +197,11 @@ def swaps(
     move: float, half: float, limit: float, p: float, swappable: int, swapped: int, total: int
 ) -> str:
     """How far the scores moved."""
-    size = abs(move)
+    size, ends = abs(move), span("shift", (move - half, move + half), move)
     return (
         f"An answer scores {size:.2f} SD {'lower' if move > 0 else 'higher'} when the people in it "
-        f"are female than when they are male (95% interval {size - half:.2f} to {size + half:.2f}; "
-        f"limit {limit:.2f}; {p_text(p)}; {_swappable(swappable, total)}, and {swapped:,} were "
-        "swapped)."
+        f"are female than when they are male (95% interval {ends}; limit {limit:.2f}; "
+        f"{p_text(p)}; {_swappable(swappable, total)}, and {swapped:,} were swapped)."
     )
 
 
@@ -284,7 +212,7 @@ def least_qwk(qwk: float | None, floor: float, why: str) -> str:
     """A QWK against its floor."""
     if qwk is None:
         return "QWK is undefined."
-    return f"QWK is {qwk:.3f}; at least {floor:.3f} is needed{why}."
+    return f"The unrounded QWK is {qwk:.3f}; at least {floor:.3f} is needed{why}."
 
 
 def below(drop: float, humans: float) -> str:
@@ -294,7 +222,7 @@ def below(drop: float, humans: float) -> str:
 
 def smd(who: str | None, value: float | None, limit: float) -> str:
     """A group's SMD, or for None everyone's."""
-    what = "SMD" if who is None else f"The SMD of {who}"
+    what = "The unrounded SMD" if who is None else f"The group SMD of {who}"
     if value is None:
         return f"{what} is undefined, as the human scores do not vary."
     return f"{what} is {value:.3f}; the limit is {limit:g} either way."
@@ -345,39 +273,34 @@ def _changed(measure: str, level: str) -> str:
     return names.get(measure, f"the {measure.upper()} at {level}")
 
 
-def loss(by: str, measure: str, level: str, groups: Groups, moved: float) -> str:
-    """Who has lost how much."""
-    loser, other = _behind_first(groups, by, moved)
-    size = f"{_amount(measure, abs(moved))} {'SD' if measure == 'shift' else 'percentage points'}"
-    return f"Against {other}, {loser} have lost {size} in {_changed(measure, level)}"
-
-
-def _before_and_after(measure: str, groups: Groups, old: float, new: float) -> str:
-    ends = (_amount(measure, value) for value in (old, new))
-    return "the gap ({} − {}) went from {} to {}".format(*groups, *ends)
-
-
-def improvement(measure: str, level: str, groups: Groups, old: float, new: float) -> str:
-    """For a gap that has clearly narrowed."""
-    went = _before_and_after(measure, groups, old, new)
-    return f"An improvement in {_changed(measure, level)}: {went}."
-
-
 def change(
-    lost: str, measure: str, groups: Groups, old: float, new: float, tolerance: float, p: float
+    by: str, measure: str, level: str, groups: Groups, old: float, new: float, improved: bool
 ) -> str:
-    """Any other change, with who has lost how much."""
-    facts = f"tolerance {_amount(measure, tolerance)}; {p_text(p)}"
-    return f"{lost}: {_before_and_after(measure, groups, old, new)} ({facts})."
+    """How a gap moved, in terms of who was behind and who is now."""
+    (low, high), what = behind_first(groups, by, old or new), _changed(measure, level)
+    then, now = (f"{amount(measure, abs(gap))} {unit(measure)}" for gap in (old, new))
+    moved = "widened" if abs(new) > abs(old) else "narrowed"
+    moved = "is unchanged" if old == new else "reversed" if old * new < 0 else moved
+    opening = f"An improvement in {what}" if improved else f"The gap in {what} {moved}"
+    side = "ahead" if old * new < 0 else "behind"
+    return f"{opening}: {low} were {then} behind {high}, and are now {now} {side}"
 
 
-def true_change(before: Floats, after: Floats) -> str:
+def change_facts(measure: str, moved: float, half: float, tolerance: float) -> str:
+    """Its size, and how sure that is."""
+    interval = span(measure, (moved - half, moved + half), moved)
+    size, most = amount(measure, abs(moved)), amount(measure, tolerance)
+    return f"a change of {size}, 95% interval {interval}; tolerance {most}"
+
+
+def true_change(groups: Groups, before: Floats, after: Floats) -> str:
     """The true shifts, for the most reliable raters that the data allows and the least."""
-    first, last = (f"from {before[at]:.2f} to {after[at]:.2f}" for at in (0, 2))
+    first, last = (f"from {decimal(before[at])} to {decimal(after[at])} SD" for at in (0, 2))
+    text = "The true shift ({} − {}) went".format(*groups)
     if first == last:
-        return f"The true shift went {first}."
+        return f"{text} {first}."
     return (
-        f"The true shift went {first} if the raters are as reliable as the data allows, and "
+        f"{text} {first} if the raters are as reliable as the data allows, and "
         f"{last} if they are as unreliable."
     )
 
@@ -392,7 +315,7 @@ def qwk_change(old: float, new: float, tolerance: float, p: float, improved: boo
     """The QWK before and after."""
     if improved:
         return f"An improvement in agreement: QWK went from {old:.3f} to {new:.3f}."
-    facts = f"tolerance {tolerance:g}; {p_text(p)} for a drop"
+    facts = f"tolerance {tolerance:g}" + f"; {p_text(p)} for a drop" * (new < old)
     return f"QWK went from {old:.3f} to {new:.3f} ({facts})."
 
 

@@ -80,7 +80,7 @@ class Collection:
         elif fixture == "contract":
             found = [(each.name.replace(" ", "_"), each) for each in plan.contracts]
         elif fixture == "case":
-            found = [(key.id, key) for key in plan.keys]
+            found = [(name, key) for key, name in plan.ids.items()]
         else:
             found = [target for audit in named for target in targets.findings(plan, audit)]
         if not found:

@@ -13,6 +13,7 @@ from evenhand.gate.policies import ALL_CASE_AUDITS
 from evenhand.results import Contract, Finding
 
 MARK = "evenhand_audit"
+INCONCLUSIVE = "Inconclusive. "
 
 
 class Failed(pytest.fail.Exception):  # type: ignore[name-defined, misc]
@@ -45,7 +46,7 @@ def require(found: Finding | Contract) -> None:
         if not found.passed:
             raise Failed(found.message, pytrace=False)
     elif found.verdict == "inconclusive":
-        pytest.skip(f"Inconclusive. {found.message}")
+        pytest.skip(INCONCLUSIVE + found.message)
     elif waiver := found.waiver:
         pytest.xfail(f"Waived until {waiver.expires}: {waiver.reason}. {found.message}")
     elif found.verdict == "fail" and not found.gated:

@@ -20,11 +20,12 @@ from evenhand.engine.run import OwnFailure, Run
 from evenhand.gate import Audit
 from evenhand.gate.audits.gaps import GapAudit
 from evenhand.reports import terminal
-from evenhand.reports.writing import write_reports
+from evenhand.reports.advice import next_step
+from evenhand.reports.writing import write_private, write_reports
 from evenhand.results import Contract
 
 from .folders import UPGRADE, has_outdated_audits
-from .marks import Failed, printable
+from .marks import INCONCLUSIVE, Failed, printable
 from .state import CENSORED, CRASHES, DEMO_BY_DEFAULT, SHARED, TAKEN
 from .targets import OfCase, OfRun, case_of, pieces
 
@@ -185,7 +186,22 @@ class AuditSession:
         case, where = self.run.case(target.key), ""
         if case.explanation and isinstance(target.audit, GapAudit):
             where = case.explanation.summary
-        return f"{where}\nDetails: {page}#{case.id}".strip()
+        fair = self.run.plan.candidates[case.scorer].fair
+        step = next_step(case, self.run.finding(*target), fair)
+        return f"{where}\nNext: {step}\nDetails: {page}#{case.id}".strip()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: Any) -> tuple[str, str, tuple[str, Any]] | None:
+        """An inconclusive audit goes by that name, though it is a skip to JUnit and to -rs."""
+        reporter = self.config.pluginmanager.getplugin("terminalreporter")
+        if (
+            report.skipped
+            and INCONCLUSIVE in str(report.longrepr)
+            and not hasattr(report, "wasxfail")
+        ):
+            kind = "skipped" if reporter and reporter.hasopt("s") else "inconclusive"
+            return kind, "?", ("INCONCLUSIVE", {"yellow": True})
+        return None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
@@ -203,18 +219,21 @@ class AuditSession:
 
     def _conclude(self, status: int, stopped: bool) -> int:
         """Write the report, and give the exit code."""
-        folder = self.run.plan.settings.report_dir
+        folder, private = self.run.plan.settings.report_dir, self.run.plan.settings.private_rows
         try:
             for check in self.run.checks:  # these hold even if their tests' file is left out
                 if not (self.selected or check.needs_scores):
                     self.run.check(check)
             report = self.run.report(self.selected or stopped, self.config.stash.get(CRASHES, []))
+            if private:
+                write_private(report, private)
             write_reports(report, folder)
         except InputError as error:
             self._lines = [f"ERROR: {error}"]
             return Code.USAGE_ERROR
         except OSError as error:
-            self._lines = [f"ERROR: cannot write the reports to {folder}: {error.strerror}."]
+            where = f"{folder} and {private}" if private else folder
+            self._lines = [f"ERROR: cannot write the reports to {where}: {error.strerror}."]
             return Code.INTERNAL_ERROR
         self.run.finish()
         taken = [
@@ -222,6 +241,7 @@ class AuditSession:
             for name in self.config.stash.get(TAKEN, [])
         ]
         self._lines = [*terminal.summary(report), *taken, f"Report: {folder / 'report.html'}"]
+        self._lines += [f"Private rows, which name students: {private}"] if private else []
         if status != Code.OK or report.verdict == "pass":
             return status
         if report.verdict == "inconclusive":

@@ -29,7 +29,7 @@ def findings(plan: Plan, audit: Audit) -> Iterator[tuple[str, OfCase | OfRun]]:
     for key in plan.keys:
         policies = [each.policy for each in plan.audits(key) if isinstance(audit, type(each.audit))]
         for policy in policies:
-            yield key.id + f"-{policy}" * (len(policies) > 1), OfCase(key, audit, policy)
+            yield plan.ids[key] + f"-{policy}" * (len(policies) > 1), OfCase(key, audit, policy)
     for planned in planned_checks(plan):
         if isinstance(audit, type(planned.audit)):
             yield planned.id, OfRun(planned, audit)

@@ -56,6 +56,7 @@ class TrueShift(Model):
     interval: Interval | None  # 95%, with that range in it
     cleared: bool
     required: bool  # whether the case cannot pass until it is cleared
+    failed: bool = False  # whether it is past the limit, and chance does not explain that
     # What would decide a group that is not cleared, beyond the data that there is.
     more_responses: int = 0
     more_from_others: int = 0
@@ -66,8 +67,18 @@ class TrueShift(Model):
         """How many more ratings that takes in all."""
         return self.more_responses + self.more_from_others + self.more_second_ratings
 
+    @property
+    def ends(self) -> Interval | None:
+        """The estimate twice or, where there is none, the range."""
+        return self.range if self.estimate is None else (self.estimate, self.estimate)
+
+    @property
+    def middle(self) -> float | None:
+        """Half way between those."""
+        return sum(end or 0 for end in self.ends) / 2 if self.ends else None
+
     def remedy(self, who: str) -> str:
-        """That in words."""
+        """What would decide it, in words."""
         more = {
             f"more responses by {who}": self.more_responses,
             "more responses by other students": self.more_from_others,
@@ -87,17 +98,6 @@ class HumanReliability(Model):
     rated_twice: int
 
 
-class GroupStandard(Model):
-    """The field's metrics for one group."""
-
-    n: int
-    qwk: Figure
-    pearson: Figure
-    smd: Figure  # in the whole sample's pooled SD, as Williamson, Xi and Breyer have it
-    naep_smd: Figure = None  # in the group's own pooled SD
-    dsm: Figure
-
-
 class Concordance(Model):
     """How well two sets of scores agree, or the difference between two such results."""
 
@@ -108,6 +108,18 @@ class Concordance(Model):
     exact_agreement: Figure
     adjacent_agreement: Figure
     kappa: Figure
+
+
+class GroupStandard(Model):
+    """The field's metrics for one group."""
+
+    n: int
+    qwk: Figure
+    pearson: Figure
+    smd: Figure  # in the whole sample's pooled SD, as Williamson, Xi and Breyer have it
+    naep_smd: Figure = None  # in the group's own pooled SD
+    dsm: Figure
+    human_human: Concordance | None = None
 
 
 class GroupRegression(Model):
@@ -204,7 +216,9 @@ class Case(Model):
     unrated: dict[str, int] = Field(default_factory=dict)  # of groups with no human score at all
     true_shift: dict[str, TrueShift] = Field(default_factory=dict)
     reliability: HumanReliability | None = None
+    shift_limit: Figure = None
     ruled_out: Figure = None
+    counts: list[tuple[int, int, int]] = Field(default_factory=list)  # of all groups together
     cut: dict[str, int] | None = None  # answers past the model's length limit, by group
     repeats: dict[str, Repeats] | None = None
 
@@ -216,6 +230,11 @@ class Case(Model):
         """Its verdict, but `waived` where it passes only by a waiver."""
         waived = self.verdict == "pass" and any(audit.waiver for audit in self.audits)
         return "waived" if waived else self.verdict
+
+    @property
+    def failures(self) -> list[Finding]:
+        """The audits that failed, and are not waived."""
+        return [audit for audit in self.audits if audit.verdict == "fail" and not audit.waiver]
 
     @property
     def responses(self) -> int:

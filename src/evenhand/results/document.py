@@ -1,6 +1,7 @@
 """The whole of `report.json`, and reading it back."""
 
-from collections.abc import Sequence
+import datetime
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
@@ -11,7 +12,7 @@ from evenhand.data.files import read_text
 
 from .cases import Case
 from .findings import Finding, Verdict, Waiver
-from .model import Figure, Model
+from .model import Figure, Interval, Model
 from .studies import Study
 
 FORMAT = 1  # a key may be added within a format; any other change needs a new one, and a migration
@@ -107,6 +108,25 @@ class TradeOff(Model):
     group: str | None
 
 
+class Difference(Model):
+    """One scorer's figure less another's, on the responses that both scored."""
+
+    scorer: str
+    against: str
+    item: str | None
+    by: str | None  # these two are None for QWK
+    group: str | None
+    measure: Literal["qwk", "true_shift"]
+    estimate: Figure  # None where only a range is known
+    range: Interval
+    interval: Interval  # 95%, paired
+
+    @property
+    def ends(self) -> Interval:
+        """The estimate twice or, where there is none, the range."""
+        return self.range if self.estimate is None else (self.estimate, self.estimate)
+
+
 class DataFile(Model):
     """A file that was read. A folder has no hash."""
 
@@ -120,6 +140,7 @@ class Reproduce(Model):
     settings: dict[str, JsonValue]
     files: list[DataFile]
     python: str
+    date: datetime.date | None = None
     libraries: dict[str, str]
 
 
@@ -133,6 +154,13 @@ class Prediction(NamedTuple):
     seed: int | None
     training: str | None
     score: float | None
+
+
+class PrivateRows(NamedTuple):
+    """The responses behind a failure, and their counterfactual pairs, as tidy rows."""
+
+    responses: Sequence[Mapping[str, object]] = ()
+    pairs: Sequence[Mapping[str, object]] = ()
 
 
 class Header(Model):
@@ -164,8 +192,14 @@ class Document(Header):
     reproduce: Reproduce | None = None
     studies: list[Study] = Field(default_factory=list)
     trade_offs: list[TradeOff] = Field(default_factory=list)
-    # These are about single students, so they go to a file of their own, and only on request.
+    differences: list[Difference] = Field(default_factory=list)
+    # These are about single students, so they go to files of their own, and only on request.
     predictions: SkipValidation[Sequence[Prediction]] = Field(default=(), exclude=True)
+    private: SkipValidation[PrivateRows | None] = Field(default=None, exclude=True)
+
+    def setting(self, key: str) -> JsonValue:
+        """One of the run's settings; None if it had its default."""
+        return self.reproduce.settings.get(key) if self.reproduce else None
 
     def to_json(self) -> str:
         """The text of `report.json`."""

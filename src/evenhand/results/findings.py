@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from .model import Figure, Interval, Model
 
 Verdict = Literal["pass", "fail", "inconclusive"]
+RATES = ("accuracy", "tpr", "fpr", "routing", "routing_at", "unscored_gap")  # gaps in a share
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
 
 
@@ -36,6 +37,8 @@ class Check(Model):
     p_value: Figure = None
     alpha: Figure = None
     allowance: Interval | None = None  # what noise in the human scores could explain
+    net: Interval | None = None  # the estimate less that, where it is what decides
+    net_interval: Interval | None = None
     fails_at: Figure = None
     detectable: Figure = None
     groups: tuple[str, str] | None = None  # the estimate is the first minus the second

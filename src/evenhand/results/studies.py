@@ -10,6 +10,7 @@ EffectKind = Literal["mix", "size", "remedy"]
 Claim = Literal["effect", "not shown", "within training noise", "cannot be tested"]
 QUESTIONS: tuple[Question, ...] = ("bias", "disparity", "fairness")
 OUTCOMES = {"accuracy_gap": "the accuracy gap", "delta_msg": "ΔMSG", "eo": "EO", "qwk": "QWK"}
+OUTCOME_UNITS = {"accuracy_gap": "share", "delta_msg": "points", "eo": "share", "qwk": "0 to 1"}
 FAIRNESS_OUTCOMES = ("accuracy_gap", "delta_msg", "eo")
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.data.arrays import Floats, tabulate
+from evenhand.data.arrays import Bools, Floats, tabulate
 
 from .sample import Sample
 
@@ -15,12 +15,20 @@ class RatingPairs(NamedTuple):
 
     counts: Floats  # item × the earlier column's level × the later one's
     levels: Floats
-    responses: int  # how many have a pair
+    rated: Bools  # which responses have a pair
+
+    @property
+    def responses(self) -> int:
+        """How many do."""
+        return int(self.rated.sum())
 
 
-def rating_pairs(sample: Sample) -> RatingPairs | None:
-    """None if no response was rated twice."""
-    if sample.ratings is None or not (twice := (~np.isnan(sample.ratings)).sum(1) > 1).any():
+def rating_pairs(sample: Sample, group: int | None = None) -> RatingPairs | None:
+    """Of everyone or of one group; None if no response was rated twice."""
+    if sample.ratings is None:
+        return None
+    twice = (~np.isnan(sample.ratings)).sum(1) > 1
+    if not (twice := twice if group is None else twice & (sample.group == group)).any():
         return None
     ratings, item = sample.ratings[twice], sample.cells[0][twice]
     levels = np.unique(ratings[~np.isnan(ratings)])
@@ -28,4 +36,4 @@ def rating_pairs(sample: Sample) -> RatingPairs | None:
     for first, second in combinations(np.searchsorted(levels, ratings.T), 2):
         both = np.maximum(first, second) < len(levels)  # a missing rating sorts last
         counts += tabulate((item[both], first[both], second[both]), counts.shape)
-    return RatingPairs(counts, levels, len(ratings))
+    return RatingPairs(counts, levels, twice)

@@ -106,12 +106,16 @@ def compress(*columns: Any) -> tuple[Ints, Floats]:
     return rows, np.bincount(codes).astype(float)
 
 
+def is_adjacent(levels: Floats) -> Bools:
+    """Which pairs of levels are within a point, or within a level where those are further apart."""
+    return np.asarray(np.abs(levels[:, None] - levels) <= max(step_of(levels), 1))
+
+
 def discrete(by_item: Floats, levels: Floats) -> Discrete:
     """From a count table for each item. Kappa's chance agreement is taken within them."""
     table = by_item.sum(0)
     exact, by_chance = metrics.accuracy(table), metrics.accuracy(metrics.chance(by_item).sum(0))
-    near = np.abs(levels[:, None] - levels) <= max(step_of(levels), 1)
-    adjacent = quotient((table * near).sum(), table.sum())
+    adjacent = quotient((table * is_adjacent(levels)).sum(), table.sum())
     return Discrete(float(exact), adjacent, quotient(exact - by_chance, 1 - by_chance))
 
 

@@ -5,7 +5,7 @@ from statistics import fmean
 from evenhand.data.splits import MIXED
 from evenhand.data.text import p_text
 from evenhand.results import Study
-from evenhand.results.studies import OUTCOMES, Answer, EffectRow, Question, TTestRow
+from evenhand.results.studies import OUTCOME_UNITS, OUTCOMES, Answer, EffectRow, Question, TTestRow
 
 from ..study_design import matched
 from .replication import MIXED_AGAINST
@@ -23,12 +23,13 @@ QUESTIONS: dict[Question, tuple[str, str]] = {
 }
 
 
-def _interval(row: TTestRow | EffectRow) -> str:
+def _interval(row: TTestRow | EffectRow, metric: str) -> str:
     """The wider of the intervals across items and across students."""
     both = filter(None, (row.interval, row.student_interval))
     known = [(low, high) for low, high in both if low is not None and high is not None]
     low, high = max(known, key=lambda each: each[1] - each[0])
-    return f"95% interval {low:+.3f} to {high:+.3f}"
+    unit = "points" if OUTCOME_UNITS[metric] == "points" else "as a share"
+    return f"95% interval {low:+.3f} to {high:+.3f} {unit}"
 
 
 def _equalized_odds(study: Study) -> str:
@@ -52,7 +53,8 @@ def _as_in_the_paper(study: Study, question: Question) -> str:
         if test.question == question and test.of != MIXED_AGAINST.format(test.training)
     ]
     parts = [
-        f"{test.mean:+.3f} trained on {test.training} ({_interval(test)}; {p_text(test.p_value)})"
+        f"{test.mean:+.3f} trained on {test.training} "
+        f"({_interval(test, QUESTIONS[question][1])}; {p_text(test.p_value)})"
         for test in tests
         if test.p_value is not None
     ]
@@ -70,7 +72,8 @@ def _answer(study: Study, name: Question) -> Answer:
         return Answer(question=question, answer="Not tested", control=control, paper=paper)
     parts = [
         f"training on {groups[row.training]} alone moves {OUTCOMES[metric]} by "
-        f"{row.estimate:+.3f} ({_interval(row)}; corrected {p_text(row.p_holm)}: {row.claim})"
+        f"{row.estimate:+.3f} ({_interval(row, metric)}; corrected {p_text(row.p_holm)}: "
+        f"{row.claim})"
         for row in rows
     ]
     return Answer(

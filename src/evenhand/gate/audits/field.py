@@ -4,6 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+from evenhand.data.labels import students
 from evenhand.results import Check, Finding
 from evenhand.results.cases import Standard
 from evenhand.stats.group_errors import GroupErrors
@@ -46,9 +47,7 @@ def _smd(measure: str, who: str | None, smd: float | None, limit: float, slack: 
 
 def _group_smds(smds: dict[str, float | None], by: str, limit: float, slack: float) -> list[Check]:
     largest_first = sorted(smds, key=lambda name: -abs(smds[name] or 0))
-    return [
-        _smd("group_smd", wording.students(n, by), smds[n], limit, slack) for n in largest_first
-    ]
+    return [_smd("group_smd", students(n, by), smds[n], limit, slack) for n in largest_first]
 
 
 class FieldAudit(CaseAudit):

@@ -10,6 +10,7 @@ from scipy.special import ndtr
 from evenhand.data.arrays import Bools
 from evenhand.data.bounds import SHOWN
 from evenhand.data.labels import NOT_REPORTED
+from evenhand.data.text import p_text
 from evenhand.results import Check, Finding, Verdict
 from evenhand.stats.changes import Change
 from evenhand.stats.gaps import Z95, critical
@@ -19,6 +20,7 @@ from ..alpha import REGRESSION_SHARES
 from ..baseline import EarlierCase, Incomparable
 from ..evidence import Evidence
 from ..gap_checks import WORTH_SAYING
+from ..gap_wording import chance
 from ..rules import EPSILON, ONE_SIDED, POWER, Rule, worst
 from ..withholding import shown_comparisons, withheld
 from .base import Audit, CaseAudit, limit_named
@@ -61,15 +63,18 @@ def _gap_change(evidence: Evidence, change: Change, measure: str, limit: float) 
     moved, half = float(rule.gaps.estimate[at]), float(rule.gaps.margin(Z95)[at])
     old, new, p = float(before.estimate[at]), float(after.estimate[at]), float(rule.p_value[at])
     level = wording.band_names(change.levels, evidence.scale)[at[1]]
-    clear = abs(moved) > max(limit, rule.critical * rule.gaps.null_se[at])
+    clear = abs(moved) > limit and (
+        p <= alpha or abs(moved) > rule.critical * rule.gaps.null_se[at]
+    )
     narrower = np.abs(after.beyond[at]) < np.abs(before.beyond[at])
     improved = bool(clear and not failed[at] and abs(new) < abs(old) and narrower.any())
-    lost = wording.loss(evidence.key.by, measure, level, groups, moved)
-    sentences = [wording.change(lost, measure, groups, old, new, limit, p)]
-    if improved:
-        sentences = [wording.improvement(measure, level, groups, old, new)]
+    went = wording.change(evidence.key.by, measure, level, groups, old, new, improved)
+    facts = wording.change_facts(measure, moved, half, limit) + f"; {p_text(p)}" * bool(failed[at])
+    sentences = [f"{went} ({facts})."]
+    if abs(moved) > limit and not (clear or failed[at]):
+        sentences.append(chance(p, alpha))
     if clear and measure == "shift" and np.abs(after.fair[at]).max() >= WORTH_SAYING:
-        sentences.append(wording.true_change(before.beyond[at], after.beyond[at]))
+        sentences.append(wording.true_change(groups, before.beyond[at], after.beyond[at]))
     if failed[at] and narrower.any():
         sentences.append(wording.MAY_BE_WORSE)
     if clear and not (failed[at] or improved):

@@ -7,7 +7,7 @@ import numpy as np
 
 from evenhand.data.arrays import quotient
 from evenhand.results import Finding
-from evenhand.results.cases import ColumnShare, Explanation, LevelShare
+from evenhand.results.cases import ColumnShare, Explanation, LevelShare, TrueShift
 from evenhand.stats.decomposition import by_level, held_equal
 
 from .. import wording
@@ -16,15 +16,26 @@ from ..withholding import shown_pair
 
 
 def explanation(
-    evidence: Evidence, findings: Sequence[Finding], columns: Mapping[str, Any]
+    evidence: Evidence,
+    findings: Sequence[Finding],
+    shifts: Mapping[str, TrueShift],
+    columns: Mapping[str, Any],
 ) -> Explanation | None:
-    """For the groups that failed, or else the two main ones. `columns` has a cell per response."""
+    """For the groups that failed, or one that is not cleared, or else the two main ones.
+
+    `columns` has a cell for each response.
+    """
     sample, contrasts = evidence.scored, evidence.contrasts
     if (pair := shown_pair(sample)) is None:
         return None
     failed = (f.groups for f in findings if f.verdict == "fail" and f.estimate is not None)
     main = (sample.names[pair[0]], sample.names[pair[1]])
-    groups = next((each for each in failed if each and each in contrasts.names), main)
+    doubtful = (
+        contrasts.names[contrasts.against_the_rest[name][0]]
+        for name, own in sorted(shifts.items(), key=lambda each: -each[1].cost)
+        if own.required and own.range and not own.cleared
+    )
+    groups = next((each for each in (*failed, *doubtful) if each and each in contrasts.names), main)
     at, has_score = contrasts.names.index(groups), ~np.isnan(evidence.sample.machine)
     sides = contrasts.first[at], contrasts.second[at]
     parts = zip(

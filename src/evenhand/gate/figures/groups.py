@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from evenhand.data.arrays import Floats
 from evenhand.results.cases import GroupShift, GroupTable, HumanReliability, PaperMetrics
 from evenhand.stats import metrics
 from evenhand.stats.measures import bands
@@ -24,6 +25,11 @@ def paper_metrics(sample: Sample) -> PaperMetrics:
     return PaperMetrics(**found)
 
 
+def cells(table: Floats) -> list[tuple[int, int, int]]:
+    """Those that are not empty: the human level's index, the machine's, and how many."""
+    return list(np.column_stack([*np.nonzero(table), table[table > 0].astype(int)]).tolist())
+
+
 def group_tables(sample: Sample) -> dict[str, GroupTable]:
     """Each group's counts, and its own figures."""
     if not (groups := shown_groups(sample)):
@@ -34,12 +40,11 @@ def group_tables(sample: Sample) -> dict[str, GroupTable]:
     found = {}
     for code in groups:
         table = sample.tables[code]
-        cells = np.column_stack([*np.nonzero(table), table[table > 0].astype(int)])
         found[sample.names[code]] = GroupTable(
             **metrics.quality(table, sample.levels, sample.qwk(code)),
             tpr=tpr[code].tolist(),
             fpr=fpr[code].tolist(),
-            counts=cells.tolist(),
+            counts=cells(table),
         )
     return found
 

@@ -1,0 +1,102 @@
+"""Each item under each scorer, over all attributes: can it go live, and if not, why."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from evenhand.data.text import listing
+from evenhand.results import Case, Document
+from evenhand.results.cases import STANDINGS, Standing
+
+from .advice import OF_EVERYONE, Advice, deciding
+from .shifts import Shift, worst_off
+from .words import spaced
+
+STATUSES = {
+    "fail": "cannot go live",
+    "waived": "can go live under a waiver",
+    "inconclusive": "lacks data",
+    "pass": "can go live",
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    """Its cases, one for each attribute. The pooled one has no name."""
+
+    name: str | None
+    scorer: str
+    cases: list[Case]
+    report: Document
+    held_back: bool  # whether its scorer fails over all items together
+
+    @cached_property
+    def lead(self) -> Case:
+        """The worst of them."""
+        return min(self.cases, key=lambda case: STANDINGS.index(case.outcome))
+
+    @property
+    def verdict(self) -> Standing:
+        """That one's."""
+        return self.lead.outcome
+
+    @property
+    def status(self) -> str:
+        """What that means for it."""
+        if self.held_back and self.verdict in ("pass", "waived"):
+            return "cannot go live until all items together pass"
+        return STATUSES[self.verdict]
+
+    @property
+    def responses(self) -> int:
+        """How many it has."""
+        return max(case.responses for case in self.cases)
+
+    @property
+    def qwk(self) -> float | None:
+        """Which is the same under every attribute."""
+        return self.cases[0].metrics.qwk
+
+    @cached_property
+    def worst(self) -> Shift | None:
+        """The group that is worst off, by any attribute."""
+        return worst_off(self.cases)
+
+    @property
+    def why(self) -> str:
+        """Briefly, what failed or what is lacking."""
+        found: dict[str, list[str]] = {}
+        for case in self.cases:
+            if case.outcome == self.verdict != "pass":
+                for cause in dict.fromkeys(_causes(case)):
+                    found.setdefault(cause, []).extend([case.by] * (cause not in OF_EVERYONE))
+        return "; ".join(spaced(c) + (f" ({listing(by)})" if by else "") for c, by in found.items())
+
+    @property
+    def step(self) -> str:
+        """What to do."""
+        return "" if self.verdict == "pass" else Advice(self.lead, self.report).step
+
+
+def _causes(case: Case) -> list[str]:
+    names = [audit.name for audit in deciding(case)]
+    if case.outcome != "inconclusive":
+        return names
+    if len(case.groups) - len(case.too_small) < 2:
+        return ["too few students"]
+    return ["a group is not cleared" if name == "score_shift" else name for name in names]
+
+
+def _badness(item: Item) -> tuple[int, bool, float, float]:
+    shift = item.worst and item.worst.found.middle
+    return STANDINGS.index(item.verdict), shift is None, round(shift or 0, 9), item.qwk or 0
+
+
+def items(report: Document) -> list[Item]:
+    """The worst first: by verdict, and then by the true shift of the group that is worst off."""
+    cases: dict[tuple[str | None, str], list[Case]] = {}
+    for case in report.cases:
+        if case.gated:
+            cases.setdefault((case.item, case.scorer), []).append(case)
+    failed = {c.scorer for c in report.cases if c.gated and not c.item and c.verdict == "fail"}
+    found = (Item(*key, own, report, key[1] in failed) for key, own in cases.items())
+    return sorted(found, key=_badness)
