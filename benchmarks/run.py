@@ -7,6 +7,7 @@ from pathlib import Path
 BENCHMARKS = {
     "verdicts": [["verdicts.py"], ["regressions.py"]],
     "guarantees": [["guarantees.py"]],
+    "monitoring": [["monitoring.py"]],
     "fair": [["fair.py"]],
     "claims": [["claims.py"]],
     "gate": [["gate.py"]],

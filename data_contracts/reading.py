@@ -6,15 +6,18 @@ from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from evenhand.config.settings import TRAIT_OF
 from evenhand.data import labels
 from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import within
+from evenhand.data.errors import InputError
 from evenhand.data.labels import Labels, find
+from evenhand.data.periods import TIME, periods
 from evenhand.data.ratings import independent_ratings
 from evenhand.data.responses import ROUTED, Responses
-from evenhand.data.scale import Scales
+from evenhand.data.scale import Scales, number
 
 from . import cells
 from .roles import Roles
@@ -140,6 +143,31 @@ class Reading:
         answers = as_labels(text, ordered=True) if self.roles.reads_text else None
         return answers, {"answer length": lengths.astype(float)}
 
+    def _periods(self) -> Labels | None:
+        settings = self.settings
+        if not settings.period:
+            return None
+        dates = as_labels(pc.replace_substring_regex(self.table.columns[settings.period], TIME, ""))
+        return periods(
+            dates, settings.period, settings.every, settings.date_order, settings.periods
+        )
+
+    def _weights(self) -> Floats | None:
+        """Every rated response has one, or none has."""
+        if (column := self.column("sampling_weight")) is None:
+            return None
+        found = as_labels(column)
+        weights = np.array([number(name) or 0 for name in found.names], float)[found.codes]
+        if np.isnan(weights[self.in_use]).all():
+            return None
+        if (wrong := self.in_use & ~((weights > 0) & np.isfinite(weights))).any():
+            raise InputError(
+                f"Column {self.roles['sampling_weight']!r} needs a positive number for every rated "
+                f"response, and has none in {self.table.origin.describe(wrong)}. It is one over "
+                "the chance that the response had of being rated."
+            )
+        return np.where(self.in_use, weights, 1)
+
     def responses(self) -> Responses:
         """Every row, with those that are not audited set aside."""
         roles, size, (text, columns) = self.roles, len(self.table), self._answers()
@@ -162,6 +190,8 @@ class Reading:
             ids=ids,
             text=text,
             test=test,
+            period=self._periods(),
+            weight=self._weights(),
             columns=columns,
             unprinted={alias: name for name, alias in self.aliases.items()},
             context={n: as_labels(self.table.columns[n], ordered=True) for n in roles.context},

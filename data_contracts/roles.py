@@ -35,7 +35,12 @@ class Roles:
         if slug(self["human1"]) == slug(self.raters[0]):
             raise InputError(f"The column {self['human1']!r} is named as both human1 and human2.")
         private = {slug(self[role]): role for role in ("text", "id", "student")}
-        for name in (*self.attributes, *self.settings.explain, self["item"]):
+        for name in (
+            *self.attributes,
+            *self.settings.explain,
+            self["item"],
+            self.settings.period or "",
+        ):
             if role := private.get(slug(name)):
                 raise InputError(
                     f"Column {name!r} is the {role} column: free text or ids, no labels."
@@ -94,7 +99,7 @@ class Roles:
         settings = self.settings
         named = [name for role, name in settings.column.items() if role not in ("machine", "human")]
         names = [self["human"], *self.machine, *self.attributes, *named, *settings.explain]
-        names += self.context
+        names += [*self.context, *filter(None, [settings.period])]
         names += [*settings.keep, *([settings.routing.column] if settings.routing else [])]
         names += [self["text"]] * self.reads_text
         return list(dict.fromkeys(name for each in names for name in self.spelled(each)))
@@ -102,7 +107,9 @@ class Roles:
     @cached_property
     def wanted(self) -> list[str]:
         """Those, and the ones that are used if they are there."""
-        optional = [self[role] for role in ("id", "item", "text", "split", "student")]
+        optional = [
+            self[role] for role in ("id", "item", "text", "split", "student", "sampling_weight")
+        ]
         return list(dict.fromkeys([*self.needed, *optional, *self.scores, *self.extra]))
 
     @cached_property

@@ -22,6 +22,7 @@ NEXT = {
     "counterfactual": "Have humans score {it}, or retrain with swapped copies of the answers. "
     "--private-rows lists the pairs that moved.",
     "compare": "Keep the earlier scorer for {it} until this change is understood.",
+    "periods": "Have humans score {it} from that period on, and find out what changed then.",
     "own": "See the test that failed.",
 }
 
@@ -33,7 +34,9 @@ def deciding(case: Case) -> list[Finding]:
         "waived": [audit for audit in case.audits if audit.waiver],
         "inconclusive": [a for a in case.audits if a.verdict == "inconclusive" and a.required],
     }.get(case.outcome, [])
-    return sorted(found, key=lambda a: (a.policy != "compare", "score_shift" not in a.name))
+    return sorted(
+        found, key=lambda a: (a.policy not in ("compare", "periods"), "score_shift" not in a.name)
+    )
 
 
 def _more_data(case: Case, audit: Finding) -> str:

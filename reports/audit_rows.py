@@ -56,7 +56,9 @@ def _second_rater(case: Case, audit: Finding, check: Check) -> str:
 
 
 def _rows(case: Case, audit: Finding) -> Iterator[AuditRow]:
-    policy = "" if audit.policy in ("default", "compare", "own") else f" ({audit.policy})"
+    policy = (
+        "" if audit.policy in ("default", "compare", "periods", "own") else f" ({audit.policy})"
+    )
     for check in audit.checks:
         sentence = check.message
         for other in audit.also if check is audit else ():  # a finding quotes a second check too

@@ -7,14 +7,14 @@ import numpy as np
 
 from evenhand.data.arrays import Floats
 from evenhand.results import Case
-from evenhand.results.cases import GroupStandard, Standard
+from evenhand.results.cases import Cell, GroupStandard, Standard
 from evenhand.stats.measures import bands
 from evenhand.stats.standard import is_adjacent
 
 from .shifts import Shift
 
 Row = dict[str, Any]
-Counts = Sequence[tuple[int, int, int]]
+Counts = Sequence[Cell]
 MOMENTS = ("human_mean", "human_sd", "machine_mean", "machine_sd", "exact", "adjacent")
 # Williamson, Xi and Breyer's criteria. A flag asks for a look, and is no verdict.
 MOST_SMD, LEAST_QWK, MOST_DEGRADATION = 0.10, 0.70, 0.10
@@ -29,7 +29,7 @@ FLAGS = {
 def table(case: Case, counts: Counts) -> Floats:
     """Human level × machine level."""
     found, (human, machine, n) = np.zeros((len(case.levels),) * 2), np.array(counts).T
-    found[human, machine] = n
+    found[human.astype(int), machine.astype(int)] = n
     return found
 
 

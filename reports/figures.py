@@ -13,6 +13,7 @@ from .charts import Estimate, Forest, Lines, Panel, Values
 from .committee import group_rows
 from .items import items
 from .shifts import Shift, shifts, widest
+from .trends import trends
 
 Chart = Forest | Lines
 MOST_TICKS, MOST_ROWS = 12, 60
@@ -143,4 +144,4 @@ def charts(report: Document) -> dict[str, Chart]:
     """All of them, by name."""
     synthetic = " (synthetic data)" * report.synthetic
     found = {name: replace(c, title=c.title + synthetic) for name, c in _of_audits(report)}
-    return found | study_charts(report)
+    return found | study_charts(report) | trends(report)

@@ -11,9 +11,10 @@ VERDICT_FILES = (
     "verdicts.csv",
     "tables.xlsx",
     "groups.csv",
+    "periods.csv",
 )
 OTHER_FILES = ("predictions.csv", "power.json", "power.csv", "power.svg", "study", "figures")
-FIGURES = ("groups", "items", "scorers-*", "msg-[0-9]*", "dose-[0-9]*")
+FIGURES = ("groups", "items", "scorers-*", "msg-[0-9]*", "dose-[0-9]*", "trend-[0-9]*")
 PREDICTIONS = b"scorer,row,item,fold,seed,training,score"
 
 

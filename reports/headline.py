@@ -103,6 +103,8 @@ class Headline:
             return "FAIL: the service left requests unanswered, so the scorer could not be audited"
         if report.verdict == "pass":
             return self._passed
+        if report.verdict == "inconclusive" and any(check.holds_back for check in report.checks):
+            return "INCONCLUSIVE: the scores have moved, and human ratings must show why"
         if len(report.scorers) == 1:
             return TITLES[report.verdict]
         names = listing([*dict.fromkeys(c.scorer for c in self.gated if c.verdict == "fail")])
@@ -171,9 +173,10 @@ class Headline:
         ]
         found += [Reason("error", error.partition("\n")[0], "checks") for error in report.errors]
         found += [
-            Reason(spaced(check.name), check.message, "checks")
+            Reason("over time" if check.holds_back else spaced(check.name), check.message, "checks")
             for check in report.checks
-            if check.gated and check.verdict == "fail"
+            if check.gated
+            and (check.verdict == "fail" or (check.holds_back and report.verdict != "fail"))
         ]
         return found + [
             reason for turn in zip_longest(*self._audits()) for reason in turn if reason
@@ -181,7 +184,7 @@ class Headline:
 
     @property
     def notices(self) -> list[str]:
-        """What nobody may miss: that the data is synthetic, and each waiver."""
+        """What nobody may miss: synthetic data, each waiver, and an unknown selection."""
         report = self.report
         used = [audit.waiver for case in self.gated for audit in case.audits if audit.waiver]
         waivers = [
@@ -190,7 +193,8 @@ class Headline:
             f"{w.expires}: {w.reason}"
             for w in report.waivers
         ]
-        return [SYNTHETIC] * report.synthetic + waivers
+        unlike = {m.selection_message: None for m in report.monitoring if m.selection == "unknown"}
+        return [SYNTHETIC] * report.synthetic + waivers + [*unlike][:1]
 
     @property
     def doubts(self) -> list[str]:

@@ -17,6 +17,7 @@ from .advice import Advice, deciding
 from .audit_rows import audit_rows
 from .headline import Headline
 from .tables import TABLES
+from .trends import trends
 
 OPEN_CASES, CHANGES = 8, 12
 MOST_BYTES, LEAST_DETAIL = 1_800_000, 150_000  # of the page, and of its cases' full tables
@@ -97,7 +98,7 @@ def _cases(report: Document, gated: list[Case], room: int) -> Iterator[str]:
 
 def page(report: Document) -> str:
     """The report."""
-    headline, charts = Headline(report), figures.study_charts(report)
+    headline, charts = Headline(report), figures.study_charts(report) | trends(report)
     frame = (
         templates()
         .get_template("report.html")

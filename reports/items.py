@@ -17,6 +17,7 @@ STATUSES = {
     "inconclusive": "lacks data",
     "pass": "can go live",
 }
+LACKS = {"score_shift": "a group is not cleared", "agreement": "agreement is in doubt"}
 
 
 @dataclass(frozen=True)
@@ -64,11 +65,11 @@ class Item:
     @property
     def why(self) -> str:
         """Briefly, what failed or what is lacking."""
-        found: dict[str, list[str]] = {}
+        found, everyone = dict[str, list[str]](), (*OF_EVERYONE, LACKS["agreement"])
         for case in self.cases:
             if case.outcome == self.verdict != "pass":
                 for cause in dict.fromkeys(_causes(case)):
-                    found.setdefault(cause, []).extend([case.by] * (cause not in OF_EVERYONE))
+                    found.setdefault(cause, []).extend([case.by] * (cause not in everyone))
         return "; ".join(spaced(c) + (f" ({listing(by)})" if by else "") for c, by in found.items())
 
     @property
@@ -83,7 +84,7 @@ def _causes(case: Case) -> list[str]:
         return names
     if len(case.groups) - len(case.too_small) < 2:
         return ["too few students"]
-    return ["a group is not cleared" if name == "score_shift" else name for name in names]
+    return [LACKS.get(name, f"too little data for {name}") for name in names]
 
 
 def _badness(item: Item) -> tuple[int, bool, float, float]:

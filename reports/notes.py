@@ -143,6 +143,16 @@ def _of_run(report: Document, gated: list[Case]) -> Iterator[str]:
             yield f"{compared.baseline} reused {compared.reused:,} stored replies."
     if gated and not report.partial and all(case.item is None for case in gated):
         yield "All rows were taken for one item. Name an item column with --column item=NAME."
+    if report.weighted:
+        yield "The rated responses are weighted by their sampling weights."
+    for watched in report.monitoring:
+        whose = f"{watched.scorer}: " * (len(report.monitoring) > 1)
+        yield from (f"{whose}{w.message} {w.step}" for w in watched.warnings[:3] if w.settled)
+        yield from (
+            whose + text
+            for text in [watched.selection_message]
+            if watched.selection == "representative"
+        )
     if report.pooled_left_out:
         yield "--item leaves out the case that pools all items."
     if report.partial and report.cases:

@@ -108,7 +108,9 @@ def _scorers(report: Document) -> Iterator[Row]:
         verdicts = [case.verdict for case in cases]
         checks = [c.verdict for c in report.checks if c.gated and c.scorer == scorer.name]
         passed = {case.by for case in cases if case.verdict == "pass"}
-        verdict = "pass" if cases and passed == {case.by for case in cases} else "inconclusive"
+        held_back = any(c.holds_back for c in report.checks if c.scorer == scorer.name)
+        passes = cases and passed == {case.by for case in cases} and not held_back
+        verdict = "pass" if passes else "inconclusive"
         broken = bool(report.errors or report.verdict == "fail") and not cases
         first = [case for case in cases if case.by == cases[0].by]
         whole = next((case for case in first if case.item is None or len(first) == 1), None)
@@ -133,6 +135,12 @@ TABLES: Mapping[str, Callable[[Document], Iterable[Row]]] = {
     "audits": _audits,
     "scorers": _scorers,
     "differences": lambda report: map(flat, report.differences),
+    "periods": lambda report: (
+        {"scorer": m.scorer} | flat(row) for m in report.monitoring for row in m.rows
+    ),
+    "warnings": lambda report: (
+        {"scorer": m.scorer} | flat(w) for m in report.monitoring for w in m.warnings
+    ),
     "contracts": lambda report: (contract.to_dict() for contract in report.contracts),
     "trade_offs": lambda report: (row.to_dict() for row in report.trade_offs),
     "predictions": lambda report: (row._asdict() for row in report.predictions),

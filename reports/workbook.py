@@ -44,7 +44,11 @@ def _distributions(headline: Headline) -> Iterator[Row]:
             size = (counts := distribution(case, group))[0].sum()
             for level, (human, machine) in zip(case.level_names, counts.T.tolist(), strict=True):
                 shares = {"human_share": human / size, "machine_share": machine / size}
-                yield key | {"score": level, "human": int(human), "machine": int(machine)} | shares
+                yield (
+                    key
+                    | {"score": level, "human": round(human), "machine": round(machine)}
+                    | shares
+                )
 
 
 def _table(book: Any, name: str, rows: Sequence[Row], formats: dict[str, Any]) -> None:
@@ -109,6 +113,7 @@ def workbook(report: Document) -> bytes:
         "Groups": _groups(headline),
         "Items": map(item_row, headline.items),
         "Distributions": _distributions(headline),
+        "Periods": TABLES["periods"](report),
         "Scorers": TABLES["differences"](report),
     }
     with Workbook(file, {"in_memory": True}) as book:

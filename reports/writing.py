@@ -40,6 +40,8 @@ def _files(report: Document, with_figures: bool) -> Iterator[tuple[str, bytes]]:
     items = (row.values() for row in TABLES["items"](report))
     yield "verdicts.csv", to_csv(ITEM_COLUMNS, items, synthetic)
     yield "groups.csv", rows_to_csv([*TABLES["groups"](report)], synthetic)
+    if report.monitoring:
+        yield "periods.csv", rows_to_csv([*TABLES["periods"](report)], synthetic)
     yield "tables.xlsx", workbook(report)
     yield "summary.md", markdown.summary(report).encode()
     yield "report.html", html.page(report).encode()

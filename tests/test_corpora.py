@@ -134,3 +134,21 @@ def test_the_way_from_an_audit_to_a_saved_model_as_the_docs_give_it(project, cor
     assert (trained.code, scored.code, saved.report["rows"]["read"]) == (0, 0, len(later))
     machine = evenhand.load_scorer("model")(later.full_text)
     assert pd.read_csv("scored.csv").machine.tolist() == machine
+
+
+def test_the_page_on_keeping_watch_runs(project, corpora):
+    page = (Path(__file__).parents[1] / "docs/monitoring.md").read_text()
+    Path("persuade_scores.csv").symlink_to(corpora / "persuade_scores.csv")
+    exec(re.search("```python(.*?)```", page, re.DOTALL)[1], {})
+    project.write("evenhand.toml", re.search("```toml(.*?)```", page, re.DOTALL)[1])
+    commands = re.findall("^evenhand (.*)", page, re.MULTILINE)
+    outcomes = [project.run(*each.split()) for each in commands]
+    assert [outcome.code for outcome in outcomes] == [0, 5, 1, 0]
+    assert "most likely began in week of 2027-03-22" in outcomes[2].output
+    shown = re.findall("```\n((?:INCONCLUSIVE|Wrote).*?)```", page, re.DOTALL)
+    for block, outcome in zip(shown, outcomes[1::2], strict=True):
+        assert [line for line in block.splitlines() if line not in outcome.output] == []
+
+    hidden = pd.read_csv("persuade_scores.csv")[["id", "item", "human"]]
+    project.write("to_rate.csv", pd.read_csv("to_rate.csv").merge(hidden))
+    assert project.audit("scored.csv", "--scores=to_rate.csv").code == 1

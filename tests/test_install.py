@@ -71,7 +71,7 @@ def test_nothing_heavy_loads_before_it_is_used():
 
 def test_the_github_recipe_passes_actionlint(outside):
     program = outside(shutil.which("actionlint"), "actionlint")
-    assert check(program, ROOT / "docs/ci/github.yml") == ""
+    assert check(program, ROOT / "docs/ci/github.yml", ROOT / "docs/ci/scheduled.yml") == ""
 
 
 @pytest.mark.parametrize(("first", "code"), [("", 4), ("true", 0)])

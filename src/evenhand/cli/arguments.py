@@ -60,12 +60,13 @@ def _parser() -> Parser:
         "power": "Show how often the gate would catch biases planted in your scores.",
         "train": "Train a scorer on every item, and save it.",
         "score": "Write a file of answers again, with a scorer's scores.",
+        "sample": "Choose the responses that humans should rate.",
         "init": "Write audits/ and evenhand.toml here.",
     }.items():
         each[name] = choices.add_parser(name, help=text, description=text, allow_abbrev=False)
-    for name in ("audit", "power", "train", "score"):
+    for name in ("audit", "power", "train", "score", "sample"):
         each[name].add_argument("files", nargs="*", metavar="FILE", help="The same as --data.")
-    for name in ("audit", "demo", "power", "train", "score"):
+    for name in ("audit", "demo", "power", "train", "score", "sample"):
         for option, keywords in declarations():
             each[name].add_argument(f"--{option}", **keywords)
     for name in ("audit", "demo"):
@@ -82,6 +83,10 @@ def _parser() -> Parser:
     each["score"].add_argument(
         "--out", type=Path, required=True, help="A .csv, .tsv, .jsonl or .parquet file."
     )
+    each["sample"].add_argument(
+        "--size", type=int, required=True, metavar="N", help="How many ratings there can be in all."
+    )
+    each["sample"].add_argument("--out", type=Path, required=True, help="A new .csv file.")
     each["power"].add_argument(
         "--against", metavar="GROUP", help="Who gets the bias (default: female)."
     )
@@ -110,10 +115,13 @@ def _run(parsed: argparse.Namespace, files: list[str]) -> int:
     options = given_options(parsed)
     options |= {"demo": True} if parsed.command == "demo" else {}
     options |= {"data": files + options.get("data", [])} if files else {}
-    if parsed.command == "score":  # which checks no contract
-        from .commands import score
+    if parsed.command in ("score", "sample"):  # which check no contract
+        from .commands import sample, score
 
-        score(options, parsed.out)
+        if parsed.command == "score":
+            score(options, parsed.out)
+        else:
+            sample(options, parsed.size, parsed.out)
         return 0
     with started_ahead():
         if parsed.command in ("audit", "demo"):

@@ -1,4 +1,4 @@
-"""`evenhand train`, `evenhand score` and `evenhand power`."""
+"""`evenhand train`, `score`, `sample` and `power`."""
 
 import sys
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from evenhand.config.file import read_config
 from evenhand.config.settings import settle
 from evenhand.data.errors import EvenhandError, InputError
 from evenhand.engine import power as simulation
-from evenhand.engine import training
+from evenhand.engine import sampling, training
 from evenhand.engine.outputs import protect_inputs
 from evenhand.engine.plan import Plan
 from evenhand.engine.production import score_file
@@ -43,11 +43,16 @@ def score(options: dict[str, Any], target: Path) -> None:
     print(f"Wrote {scores - blank:,} scores to {target}." + f" {blank:,} are blank." * bool(blank))
 
 
+def sample(options: dict[str, Any], size: int, target: Path) -> None:
+    """Choose the responses that humans should rate."""
+    print(*sampling.sample(settle(read_config(options), options), size, target), sep="\n")
+
+
 def power(options: dict[str, Any], against: str | None, sizes: Sequence[float] | None) -> None:
     """Plant biases in the scorer's own scores, and say how often the gate catches them."""
     if not all(0 < size <= 1 for size in sizes or ()):
         raise InputError("--size is a share of the group's responses, such as 0.1.")
-    run = Run(_plan(options | {"study": False}))
+    run = Run(_plan(options | {"study": False, "period": None}))
     settings = run.plan.settings
     protect_inputs(settings.report_dir, vars(settings))
     print(*power_report.write(simulation.power(run, against, sizes), settings.report_dir), sep="\n")

@@ -22,6 +22,7 @@ from pydantic import (
 
 from evenhand.data.errors import InputError
 from evenhand.data.labels import choose, find, slug
+from evenhand.data.periods import DateOrder, Every
 from evenhand.data.rounding import Ties
 from evenhand.data.scale import Scale
 from evenhand.gate.limits import Limits
@@ -29,7 +30,19 @@ from evenhand.gate.policies import POLICIES
 
 from .options import DEFAULT_REPORT_DIR
 
-ROLES = ("id", "item", "text", "human", "human1", "human2", "machine", "split", "student", "trait")
+ROLES = (
+    "id",
+    "item",
+    "text",
+    "human",
+    "human1",
+    "human2",
+    "machine",
+    "split",
+    "student",
+    "trait",
+    "sampling_weight",
+)
 TRAIT_OF = " / "  # between an item's prompt and its trait
 MOST_NAMES = 2000
 T = TypeVar("T")
@@ -178,6 +191,11 @@ class Settings(Section):
     scorer: Several[str] = []
     policy: Annotated[Several[Policy], Field(min_length=1), After(_several)] = ["default"]
     compare_with: str | None = None
+    period: str | None = None
+    every: Every = "week"
+    date_order: DateOrder | None = None
+    periods: Several[str] = []
+    baseline_periods: Annotated[int, Field(ge=1)] = 3
     explain: Several[str] = []
     study: bool = False
     holdout: bool = False

@@ -9,6 +9,7 @@ MOST = {
     "cells in a sheet (rows × columns)": 30_000_000,
     "items": 2_000,
     "groups": 100,
+    "periods": 750,
     "score levels": 250,
     "table cells (items × groups × levels²)": 50_000_000,
     "compared cells (items × comparisons × levels²)": 200_000_000,

@@ -68,6 +68,8 @@ class Responses:
     ids: Labels | None = None
     text: Labels | None = None
     test: Bools | None = None
+    period: Labels | None = None  # with codes in the order of time
+    weight: Floats | None = None  # of a rated response: for how many it stands
     columns: Mapping[str, Any] = field(default_factory=dict)  # to explain a gap by
     context: Mapping[str, Labels] = field(default_factory=dict)  # to show a scorer
     unprinted: Mapping[str, str] = field(default_factory=dict)  # an item's own name, by its alias

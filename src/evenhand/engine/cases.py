@@ -12,6 +12,7 @@ from evenhand.data.bounds import JUDGED, TESTED
 from evenhand.data.splits import MIXED
 from evenhand.gate import Audit, ScoreShift
 from evenhand.gate.audits.base import CaseAudit
+from evenhand.gate.audits.over_time import dated
 from evenhand.gate.evidence import CaseKey, Evidence
 from evenhand.gate.figures.explanation import explanation
 from evenhand.gate.figures.groups import (
@@ -70,9 +71,20 @@ class Cases:
         limits = self.plan.settings.limits_of(key.item)
         return [PolicyAudit(a.under(limits), name) for a, name in self._as_declared(defaults)]
 
+    def _gather(
+        self, key: CaseKey, without: Sequence[int] = (), withhold: bool = True
+    ) -> tuple[Evidence, Ints]:
+        """An audit that is waived is not run again on the latest periods."""
+        evidence, rows = gather(self.scoring, key, without, withhold)
+        if evidence.periods:
+            audits = (each.audit for each in self.with_limits(key, "default"))
+            watched = [a for a in audits if not covering(self.plan.waivers, key, a.name)]
+            evidence = replace(evidence, watched=watched)
+        return evidence, rows
+
     def judge(self, key: CaseKey) -> Case:
         """Run the audits, and compute the figures that may be shown beside them."""
-        evidence, rows = gather(self.scoring, key)
+        evidence, rows = self._gather(key)
         findings = [self._waived(key, each) for each in self._findings(evidence)]
         sample, scored, standing = evidence.sample, evidence.scored, self._standing(evidence)
         shown, pair = bool(shown_groups(scored)), shown_pair(scored)
@@ -100,7 +112,7 @@ class Cases:
             levels=scored.levels.tolist() if shown else [],
             level_names=band_names(scored.levels, evidence.scale) if shown else [],
             tables=group_tables(scored),
-            counts=cells(scored.tables.sum(0)) if shown else [],
+            counts=cells(scored.totals.sum(0)) if shown else [],
             design_effect=evidence.design_effects.matched.max() if evidence.contrasts else 1,
             **shifts,
             **self._scorers_conduct(evidence, rows),
@@ -109,11 +121,11 @@ class Cases:
     def _findings(self, evidence: Evidence) -> list[Finding]:
         """A group that is untested only because its responses are withheld can still fail it."""
         audits = self.with_limits(evidence.key)
-        found = [each.judge(evidence) for each in audits]
+        found = [dated(each.audit, each.judge(evidence), evidence) for each in audits]
         untested = evidence.scored.students < TESTED
         if not (evidence.rated.scored.students[untested] >= TESTED).any():
             return found
-        whole = gather(self.scoring, evidence.key, withhold=False)[0]
+        whole = self._gather(evidence.key, withhold=False)[0]
         return [
             finding.overruled("fail", FAILS_WITH_WITHHELD)
             if finding.verdict != "fail" and audit.judge(whole).verdict == "fail"
@@ -138,7 +150,7 @@ class Cases:
         }
         if not waived:
             return None
-        rest, _ = gather(self.scoring, key, list(waived))
+        rest, _ = self._gather(key, list(waived))
         findings = (each.judge(rest) for each in self.with_limits(key) if each.audit.name == name)
         return None if case_verdict(findings) == "fail" else next(iter(waived.values()))
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from evenhand import gate
 from evenhand.results import Finding, Study
+from evenhand.results.periods import Monitoring
 from evenhand.results.studies import QUESTIONS, Question
 from evenhand.stats.sample import Sample
 
@@ -13,6 +14,7 @@ from .scoring import Repeat, Scoring
 
 RUN_AUDITS = (
     gate.PaperAccuracyAcrossItems,
+    gate.EarlyWarning,
     gate.Latency,
     gate.MixAtEqualSize,
     gate.MixedModel,
@@ -36,6 +38,11 @@ class RunCheck(NamedTuple):
         """Whether a scorer has to be run for it."""
         return not isinstance(self.audit, gate.StillAudited | gate.WaiverInDate)
 
+    @property
+    def always_runs(self) -> bool:
+        """Whether it holds even if the file of its test is left out."""
+        return isinstance(self.audit, gate.EarlyWarning) or not self.needs_scores
+
 
 def planned_checks(plan: Plan) -> Iterator[RunCheck]:
     """In the report's order, at their default limits."""
@@ -50,6 +57,8 @@ def planned_checks(plan: Plan) -> Iterator[RunCheck]:
     for name, each in scorers.items():
         if each.scorer and (each.service or not each.learns):
             yield RunCheck(gate.Latency(), name, name)
+    if plan.settings.period:
+        yield from (RunCheck(gate.EarlyWarning(), name, name) for name in scorers)
     yield from of_studies(gate.MixAtEqualSize(), QUESTIONS)
     yield from of_studies(gate.MixedModel(), ("bias", "disparity"))
     if plan.earlier:
@@ -61,7 +70,11 @@ def planned_checks(plan: Plan) -> Iterator[RunCheck]:
 
 
 def judge_check(
-    check: RunCheck, scoring: Scoring, study: Callable[[str], Study], repeat: Repeat
+    check: RunCheck,
+    scoring: Scoring,
+    study: Callable[[str], Study],
+    monitoring: Callable[[str, gate.EarlyWarning], Monitoring],
+    repeat: Repeat,
 ) -> Finding:
     """Give the audit what it judges."""
     plan, settings = scoring.plan, scoring.plan.settings
@@ -83,6 +96,8 @@ def judge_check(
             (gate.MixAtEqualSize() | gate.TrainingSetsAgree()) as of_study, scorer=str(name)
         ) if check.question:
             finding = of_study.judge(study(name), check.question)
+        case RunCheck(gate.EarlyWarning() as early, scorer=str(name)):
+            finding = early.judge(monitoring(name, early))
         case RunCheck(gate.WaiverInDate() as in_date, waiver=int(at)):
             finding = in_date.judge(plan.waivers[at])
         case _:

@@ -1,6 +1,7 @@
 """Gathering the evidence on one case, from the data and the scores."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,10 +29,11 @@ def gather(
     audited = of_the_case(data.among(key.item, data.audited))
     unrated = of_the_case(data.among(key.item, ledger.unrated))
     rows = of_the_case(data.rows(key.item)) if withhold and data.withheld is not None else audited
+    unweighted = data if data.weight is None else replace(data, weight=None)  # for all responses
     placed, raw = scoring.scores(scorer, key.training)
     sample, whole = Sample.of(data, rows, key.by, placed, raw), None
     if len(rows) < len(audited) + len(unrated):
-        whole = Sample.of(data, np.r_[audited, unrated], key.by, raw, raw)
+        whole = Sample.of(unweighted, np.r_[audited, unrated], key.by, raw, raw)
     never_rated = [g for g in ledger.never_rated(key.by) if whole and whole.responses[g]]
 
     swaps, given = None, scoring.predictions(scorer)
@@ -43,7 +45,7 @@ def gather(
     routed = None
     if Routing in kinds:
         among = of_the_case(data.among(key.item, ledger.routable))
-        routed = Sample.of(data, among, key.by, ledger.routed, data.human)
+        routed = Sample.of(unweighted, among, key.by, ledger.routed, data.human)
 
     baseline: OldScores | EarlierCase | None = None
     if ScoreShiftRegression in kinds and plan.baseline:
@@ -64,5 +66,6 @@ def gather(
         baseline,
         whole,
         [sample.names[code] for code in never_rated],
+        data.period.names if data.period else (),
     )
     return evidence, rows

@@ -21,7 +21,7 @@ from evenhand.data.splits import MIXED, Split
 from evenhand.data_contracts.loading import Frames, Loaded, load
 from evenhand.data_contracts.roles import Roles
 from evenhand.data_contracts.split_contracts import check_splits, split_notes
-from evenhand.gate.alpha import case_alpha
+from evenhand.gate.alpha import case_alpha, look_share
 from evenhand.gate.evidence import CaseKey
 from evenhand.gate.policies import ALL_CASE_AUDITS, PolicyAudit, case_audits
 from evenhand.gate.waivers import ANY_AUDIT
@@ -228,7 +228,10 @@ class Plan:
 
     def alpha(self, key: CaseKey) -> float:
         """A case's share of the false alarms, which the whole file fixes."""
-        return case_alpha(len(self.responses.items), len(self.settings.by), key.item is None)
+        data = self.responses
+        alpha = case_alpha(len(data.items), len(self.settings.by), key.item is None)
+        # Over time, half of each look's goes to all periods together and half to the latest.
+        return alpha * look_share(len(data.period.names)) / 2 if data.period else alpha
 
     def gated(self, key: CaseKey) -> bool:
         """A model trained on one group is an experiment, and no candidate for release."""
@@ -241,7 +244,8 @@ class Plan:
             return case_audits(policies)
         swapped = self.candidates[key.scorer].counterfactual and key.by == self.by
         compared = bool(self.settings.compare_with)
-        return case_audits(policies, swapped, self.settings.routing is not None, compared)
+        routed, watched = self.settings.routing is not None, bool(self.settings.period)
+        return case_audits(policies, swapped, routed, compared, watched)
 
     @cached_property
     def waivers(self) -> list[Waiver]:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO, TypeVar
 
 from evenhand.data.errors import EvenhandError, InputError, in_full
-from evenhand.gate import Audit
+from evenhand.gate import Audit, EarlyWarning
 from evenhand.gate.evidence import CaseKey
 from evenhand.gate.verdicts import run_verdict
 from evenhand.results import Case, Check, Document, Finding, Study
 from evenhand.results.document import FORMAT, Prediction, TradeOff
+from evenhand.results.periods import Monitoring
 
 from . import provenance
 from .cases import Cases
@@ -20,6 +21,7 @@ from .checks import RunCheck, judge_check, planned_checks
 from .differences import differences
 from .lookahead import Lookahead, has_spare_core
 from .memo import Memo
+from .monitoring import Monitor
 from .plan import Plan
 from .private import private_rows
 from .scoring import Repeat, Scoring, call_repeatedly
@@ -76,6 +78,7 @@ class Run:
         self._studies = Memo[str, Study]("studies", shared)
         self._predictions = Memo[str, list[Prediction]]("prediction_rows", shared)
         self._trade_offs = Memo[str, list[TradeOff]]("trade_offs", shared)
+        self._monitoring = Memo[str, Monitoring]("monitoring", shared)
         self._failures = Memo[str, OwnFailure]("failures", shared)
 
     def case(self, key: CaseKey) -> Case:
@@ -110,6 +113,11 @@ class Run:
         self._list_predictions(name)
         return study
 
+    def monitoring(self, name: str, audit: EarlyWarning) -> Monitoring:
+        """A scorer over time."""
+        scorer = self.plan.candidates[name]
+        return self._monitoring.get(name, lambda: Monitor(self.scoring, scorer, audit).monitoring())
+
     def _list_predictions(self, name: str) -> None:
         if self.plan.settings.predictions:
             self._predictions.get(name, lambda: list(self.scoring.rows(self.plan.candidates[name])))
@@ -120,7 +128,13 @@ class Run:
         """One of `checks`, perhaps by an `audit` of its kind with other limits."""
         check = planned._replace(audit=audit or planned.audit)
         key = self.checks.index(planned), repr(check.audit)
-        return self._checks.get(key, lambda: judge_check(check, self.scoring, self.study, repeat))
+        return self._checks.get(
+            key, lambda: judge_check(check, self.scoring, self.study, self.monitoring, repeat)
+        )
+
+    def has_checked(self, planned: RunCheck) -> bool:
+        """Whether a test has asked for this check, with whatever limits."""
+        return any(at == self.checks.index(planned) for at, _ in self._checks.finished())
 
     def has_error(self, error: BaseException) -> bool:
         """Whether a piece of the run raised this error, so that the report has it already."""
@@ -176,6 +190,10 @@ class Run:
         more: dict[str, Any] = {}
         if compared := [*differences(self.scoring, cases)]:
             more["differences"] = compared
+        if plan.data and plan.data.weight is not None:
+            more["weighted"] = True
+        if watched := done(self._monitoring.finished(), plan.candidates):
+            more["monitoring"] = [*watched.values()]
         if settings.private_rows and plan.data:
             more["private"] = private_rows(self.scoring, cases)
         return Document(

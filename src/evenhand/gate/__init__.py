@@ -7,6 +7,7 @@ from .audits.coverage import Coverage
 from .audits.field import NaepAgreement, NaepGroupSmd, WilliamsonAgreement, WilliamsonGroupSmd
 from .audits.gaps import AccuracyGap, EqualizedOdds, MeanScoreGap, ScoreShift
 from .audits.latency import Latency
+from .audits.over_time import EarlyWarning, RecentPeriods
 from .audits.paper import (
     PaperAccuracy,
     PaperAccuracyAcrossItems,
@@ -32,6 +33,7 @@ __all__ = [
     "Audit",
     "Counterfactual",
     "Coverage",
+    "EarlyWarning",
     "EqualizedOdds",
     "EqualizedOddsRegression",
     "Latency",
@@ -44,6 +46,7 @@ __all__ = [
     "PaperAccuracyAcrossItems",
     "PaperEqualizedOdds",
     "PaperMeanScoreGap",
+    "RecentPeriods",
     "Routing",
     "ScoreShift",
     "ScoreShiftRegression",

@@ -46,7 +46,7 @@ def _counts(case: Case, group: str, levels: Floats) -> Floats:
     """A group's stored table, laid out on these levels."""
     table, at = np.zeros((len(levels), len(levels))), np.searchsorted(levels, case.levels)
     human, machine, number = np.array(case.tables[group].counts).T
-    table[at[human], at[machine]] = number
+    table[at[human.astype(int)], at[machine.astype(int)]] = number
     return table
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -64,7 +65,33 @@ class Evidence:
     baseline: OldScores | EarlierCase | None = None
     whole: Sample | None = None  # with the responses that are withheld or have no human score
     never_rated: Sequence[str] = ()  # large groups that the humans left out, in the whole file
+    periods: Sequence[str] = ()
+    watched: Sequence[object] = ()  # the audits that are run again on the latest of those
     true_shifts: dict[object, dict[str, TrueShift]] = field(default_factory=dict)  # by audit
+
+    def during(self, start: int, stop: float = np.inf, whole: bool = False) -> "Evidence":
+        """That of these periods. Only the `whole` has the responses that no human rated."""
+        everyone, routed = (
+            x.during(start, stop) if x and whole else None for x in (self.whole, self.routed)
+        )
+        sample = self.sample.during(start, stop)
+        return Evidence(
+            self.key,
+            sample,
+            self.scale,
+            self.ends,
+            self.alpha,
+            self.reliability,
+            routed=routed,
+            whole=everyone,
+        )
+
+    def at(self, alpha: float) -> "Evidence":
+        """With another share of the false alarms, and all that has been computed."""
+        _ = self.contrasts and self.gaps
+        same = copy(self)
+        vars(same).update(alpha=alpha, true_shifts={})
+        return same
 
     @property
     def scored(self) -> Sample:

@@ -7,7 +7,7 @@ from evenhand.data.errors import InputError
 
 SHARES = {
     *("accuracy_gap", "equalized_odds", "coverage", "unscored_gap", "routing", "routed_share"),
-    *("qwk", "paper_p", "paper_eo", "williamson_degradation", "naep_degradation"),
+    *("qwk", "paper_p", "paper_eo", "rate_drift", "williamson_degradation", "naep_degradation"),
     *("regression_accuracy_gap", "regression_equalized_odds", "regression_qwk"),
 }
 
@@ -38,6 +38,8 @@ class Limits:
     counterfactual: float = 0.10  # human SDs
     routing: float = 0.05
     routed_share: float = 0.5
+    drift: float = 0.10  # machine SDs
+    rate_drift: float = 0.02
 
     paper_p: float = 0.05
     paper_msg: float = 0.2

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from evenhand.results import Finding
 
-from .audits import field, gaps, paper, regression
+from .audits import field, gaps, over_time, paper, regression
 from .audits.agreement import Agreement
 from .audits.base import Audit, CaseAudit
 from .audits.counterfactual import Counterfactual
@@ -46,7 +46,11 @@ class PolicyAudit(NamedTuple):
 
 @cache
 def case_audits(
-    policies: tuple[str, ...], swapped: bool = False, routed: bool = False, compared: bool = False
+    policies: tuple[str, ...],
+    swapped: bool = False,
+    routed: bool = False,
+    compared: bool = False,
+    watched: bool = False,
 ) -> list[PolicyAudit]:
     """A case's audits: those of its policies, and those that apply under every policy."""
     always = [Coverage(), *[Counterfactual()] * swapped, *[Routing()] * routed]
@@ -54,6 +58,7 @@ def case_audits(
         *(PolicyAudit(audit, policy) for policy in policies for audit in POLICIES[policy]),
         *(PolicyAudit(audit, policies[0]) for audit in always),
         *(PolicyAudit(audit, regression.POLICY) for audit in REGRESSIONS if compared),
+        *[PolicyAudit(over_time.RecentPeriods(), over_time.POLICY)] * watched,
     ]
 
 
@@ -62,4 +67,4 @@ def as_declared(default: A, declared: Iterable[Audit]) -> list[A]:
     return [audit for audit in declared if isinstance(audit, type(default))] or [default]
 
 
-ALL_CASE_AUDITS = [each.audit for each in case_audits(tuple(POLICIES), True, True, True)]
+ALL_CASE_AUDITS = [each.audit for each in case_audits(tuple(POLICIES), True, True, True, True)]

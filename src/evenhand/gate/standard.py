@@ -50,7 +50,7 @@ def _groups(sample: Sample, group: Ints, points: Pairs, within: Pairs) -> dict[s
         own = within.take(mine := group == code)
         qwk, pearson, _ = own.agreement()
         found[sample.names[code]] = GroupStandard(
-            n=own.n,
+            n=sample.responses[code],
             qwk=qwk,
             pearson=pearson,
             smd=quotient(own.shift, whole_sd),
@@ -70,7 +70,7 @@ def standard_metrics(sample: Sample, ends: Floats) -> Standard | None:
         return None
     raters = [] if sample.ratings is None else list(sample.ratings.T)
     item, level, _ = sample.cells
-    rows, weight = compress(sample.group, item, level, sample.raw, *raters)
+    rows, weight = compress(sample.group, item, level, sample.raw, *raters, weight=sample.shares)
     human, raw, group = sample.human[rows], sample.raw[rows], sample.group[rows]
     trimmed = trim(raw, sample.machine[rows], ends[sample.item[rows]])
     origin, unit = (each[item[rows]] for each in sample.item_scale)
@@ -78,7 +78,7 @@ def standard_metrics(sample: Sample, ends: Floats) -> Standard | None:
         Pairs((human - origin) * unit, (machine - origin) * unit, weight)
         for machine in (raw, trimmed)
     )
-    overall = within.agreement()._asdict() | discrete(sample.counts.sum(0), sample.levels)._asdict()
+    overall = within.agreement()._asdict() | discrete(sample.totals, sample.levels)._asdict()
     error, codes, no_levels = trimmed - human, distinct(group)[1], np.zeros_like(rows)
     accuracy, difference, conditional = (
         GroupRegression(**group_gain(y, weight, codes, strata)._asdict())
@@ -93,7 +93,7 @@ def standard_metrics(sample: Sample, ends: Floats) -> Standard | None:
         overall |= _between_raters(sample, overall)
         overall["prmse"] = prmse(ratings, within.machine, weight)
     return Standard(
-        n=within.n,
+        n=len(sample.group),
         groups=_groups(sample, group, Pairs(human, trimmed, weight), trimmed_within),
         overall_score_accuracy=accuracy,
         overall_score_difference=difference,

@@ -43,4 +43,5 @@ def run_verdict(cases: Sequence[Case], checks: Sequence[Finding], broken: bool) 
         return "fail"
     passed = {(case.scorer, case.by) for case in gated if case.verdict == "pass"}
     asked = {(case.scorer, case.by) for case in gated}
-    return "pass" if gated and passed == asked else "inconclusive"
+    held_back = any(check.holds_back for check in checks)
+    return "pass" if gated and passed == asked and not held_back else "inconclusive"

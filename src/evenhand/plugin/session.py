@@ -221,8 +221,8 @@ class AuditSession:
         """Write the report, and give the exit code."""
         folder, private = self.run.plan.settings.report_dir, self.run.plan.settings.private_rows
         try:
-            for check in self.run.checks:  # these hold even if their tests' file is left out
-                if not (self.selected or check.needs_scores):
+            for check in self.run.checks:
+                if check.always_runs and not (self.selected or self.run.has_checked(check)):
                     self.run.check(check)
             report = self.run.report(self.selected or stopped, self.config.stash.get(CRASHES, []))
             if private:

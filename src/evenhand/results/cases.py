@@ -8,6 +8,8 @@ from .findings import Finding, Verdict
 from .model import Figure, Interval, Model
 
 Standing = Literal["fail", "waived", "inconclusive", "pass"]
+# The human level's index, the machine's, and how many. Weighted counts need not be whole.
+Cell = tuple[int, int, int | float]
 STANDINGS: tuple[Standing, ...] = ("fail", "waived", "inconclusive", "pass")  # worst first
 
 
@@ -38,7 +40,7 @@ class GroupTable(Quality):
 
     tpr: list[Figure]
     fpr: list[Figure]
-    counts: list[tuple[int, int, int]]  # the human level's index, the machine's, and how many
+    counts: list[Cell]
 
 
 class GroupShift(Model):
@@ -218,7 +220,7 @@ class Case(Model):
     reliability: HumanReliability | None = None
     shift_limit: Figure = None
     ruled_out: Figure = None
-    counts: list[tuple[int, int, int]] = Field(default_factory=list)  # of all groups together
+    counts: list[Cell] = Field(default_factory=list)  # of all groups together
     cut: dict[str, int] | None = None  # answers past the model's length limit, by group
     repeats: dict[str, Repeats] | None = None
 

@@ -13,6 +13,7 @@ from evenhand.data.files import read_text
 from .cases import Case
 from .findings import Finding, Verdict, Waiver
 from .model import Figure, Interval, Model
+from .periods import Monitoring
 from .studies import Study
 
 FORMAT = 1  # a key may be added within a format; any other change needs a new one, and a migration
@@ -181,6 +182,7 @@ class Document(Header):
     checks: list[Finding]  # those that belong to no one case
     synthetic: bool = False
     partial: bool = False
+    weighted: bool = False
     pooled_left_out: bool = False
     errors: list[str] = Field(default_factory=list)
     scorers: list[AuditedScorer] = Field(default_factory=list)
@@ -193,6 +195,7 @@ class Document(Header):
     studies: list[Study] = Field(default_factory=list)
     trade_offs: list[TradeOff] = Field(default_factory=list)
     differences: list[Difference] = Field(default_factory=list)
+    monitoring: list[Monitoring] = Field(default_factory=list)
     # These are about single students, so they go to files of their own, and only on request.
     predictions: SkipValidation[Sequence[Prediction]] = Field(default=(), exclude=True)
     private: SkipValidation[PrivateRows | None] = Field(default=None, exclude=True)

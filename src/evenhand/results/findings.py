@@ -61,6 +61,8 @@ class Finding(Check):
     also: list[Check]
     required: bool = True  # whether its case is inconclusive when this is
     gated: bool = True  # whether its failure fails the run
+    holds_back: bool = False  # whether it keeps the whole run from passing
+    began: str | None = None  # the likeliest first period of a failure
     scorer: str | None = None  # for a finding that belongs to no one case
 
     unscored: dict[str, int] | None = None  # coverage, by group

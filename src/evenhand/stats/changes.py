@@ -120,7 +120,7 @@ def paired_change(
         effects = new.design_effects(counts, one, (item, human, outcome))
         differences.append(contrasts.gaps(counts, effects, one, new.unit))
     was, now = old.agreement.qwk, new.agreement.qwk
-    influence = now.influence[new.cells] - was.influence[old.cells]
+    influence = (now.influence[new.cells] - was.influence[old.cells]) * new.shares
     ordered = np.sort(influence)  # so that the order of the rows cannot matter
     se = float(np.sqrt(ordered @ ordered * new.design_effect(influence))) / len(ordered)
     qwk = QwkChange(was.value, now.value, se)

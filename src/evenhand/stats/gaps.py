@@ -36,6 +36,11 @@ def margin(se: Floats | float, size: Floats | float, step: Floats | float, z: fl
     return np.asarray(np.hypot(z * se, step * z**2 / (size + z**2)))
 
 
+def freedom(n: Floats) -> Floats:
+    """n − 1, which weighted counts must not take to 0."""
+    return np.maximum(n - 1, n / 2)
+
+
 class Fair(NamedTuple):
     """The gaps that a fair scorer could show: comparison × measure × a few candidates."""
 
@@ -171,7 +176,7 @@ def gaps(
 
     n_a, n_b = a.sum(-1, keepdims=True), b.sum(-1, keepdims=True)
     n = n_a + n_b
-    share, bessel = ratio(n_a, n, 0), ratio(n, n - 1, 0)
+    share, bessel = ratio(n_a, n, 0), ratio(n, freedom(n), 0)
     mh_weight = n_b * share
     sum_a, sum_b = sums(a), sums(b)
     mean = ratio(sum_a + sum_b, n, 0)

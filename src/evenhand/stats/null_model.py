@@ -14,7 +14,7 @@ import numpy as np
 
 from evenhand.data.arrays import Floats, Ints, quotient, ratio
 
-from .gaps import Z95, Fair
+from .gaps import Z95, Fair, freedom
 from .group_odds import Blocks, GroupOdds, fit_odds
 from .measures import Measures
 from .moments import WithinGroups
@@ -135,7 +135,7 @@ class NullModel:
         values = values * np.where(measures.in_sds, unit[item, None], 1)
         pooled, odds = fit.pooled, fit.odds
         total = (ratio(n_a * n_b, n_a + n_b, 0) * pooled) @ inside
-        weight = ratio(n_a * n_b, n_a + n_b - 1, 0)  # with Bessel's correction, for thin strata
+        weight = ratio(n_a * n_b, freedom(n_a + n_b), 0)  # Bessel's correction, for thin strata
         gap = ratio((weight * (fit.first - fit.second)) @ values, total, 0)
         terms = odds.terms - fit.strata.total(pooled[..., None] * odds.terms, -2)
         slopes = ((weight * pooled)[..., None] * terms).swapaxes(-1, -2) @ values

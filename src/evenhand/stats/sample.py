@@ -16,6 +16,18 @@ from .agreement import AgreementMoments, units
 from .measures import Measures
 from .moments import WithinGroups
 
+PER_RESPONSE = (
+    "group",
+    "item",
+    "human",
+    "machine",
+    "raw",
+    "student",
+    "ratings",
+    "period",
+    "weight",
+)
+
 
 @dataclass(frozen=True, repr=False)
 class Sample:
@@ -31,23 +43,27 @@ class Sample:
     ratings: Floats | None = None  # two or more independent human ratings, response × rater
     among: Floats | None = None  # levels to lay the tables out on, if not just those that occur
     identified: bool = True  # whether the data says which responses are one student's
+    period: Ints | None = None
+    weight: Floats | None = None  # for how many responses each stands
 
     @classmethod
     def of(cls, data: Responses, rows: Ints, by: str, placed: Any, raw: Floats) -> "Sample":
         """These rows of the data, with a scorer's rounded and unrounded scores."""
         group = data.groups[by]
         columns = (group.codes, data.item.codes, data.human, placed, raw)
-        whole = cls(group.names, *columns, data.student, data.ratings, None, data.identified)
-        return whole.take(rows)
+        more = data.identified, data.period.codes if data.period else None, data.weight
+        return cls(group.names, *columns, data.student, data.ratings, None, *more).take(rows)
 
     def take(self, rows: Ints | Bools) -> "Sample":
         """The same sample with only these responses."""
-        columns: tuple[Any, ...] = (self.group, self.item, self.human, self.machine, self.raw)
-        student = None if self.student is None else self.student[rows]
-        ratings = None if self.ratings is None else self.ratings[rows]
-        group, item, human, machine, raw = (column[rows] for column in columns)
-        scores = (human, machine, raw)
-        return Sample(self.names, group, item, *scores, student, ratings, None, self.identified)
+        columns: dict[str, Any] = {name: getattr(self, name) for name in PER_RESPONSE}
+        taken = {name: each[rows] for name, each in columns.items() if each is not None}
+        return Sample(self.names, identified=self.identified, **taken)
+
+    def during(self, start: int, stop: float = np.inf) -> "Sample":
+        """The responses of these periods."""
+        assert self.period is not None
+        return self.take(np.flatnonzero((self.period >= start) & (self.period < stop)))
 
     @cached_property
     def scored(self) -> "Sample":
@@ -114,7 +130,26 @@ class Sample:
         item, human, _ = self.cells
         shape = (len(self.names), int(item.max(initial=0)) + 1, len(self.levels), outcomes)
         within("table cells (items × groups × levels²)", int(np.prod(shape)))
-        return tabulate((self.group, item, human, outcome), shape)
+        return tabulate((self.group, item, human, outcome), shape, self._effective(self.group))
+
+    def _effective(self, stratum: Ints) -> Floats | None:
+        """Weights that add up, in each stratum, to the unweighted sample that is as precise."""
+        if self.weight is None:
+            return None
+        kish = ratio(np.bincount(stratum, self.weight), np.bincount(stratum, self.weight**2), 0)
+        return (self.weight * kish[stratum]).round(12)
+
+    @cached_property
+    def totals(self) -> Floats:
+        """Item × human level × machine level, with each group in its share of all responses."""
+        if self.weight is None:
+            return np.asarray(self.counts.sum(0))
+        return tabulate(self.cells, self.counts.shape[1:], self._effective(0 * self.group))
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each response's weight, with a mean of 1."""
+        return np.ones(len(self.group)) if self.weight is None else self.weight / self.weight.mean()
 
     @cached_property
     def counts(self) -> Floats:
@@ -129,7 +164,7 @@ class Sample:
     @cached_property
     def unit(self) -> Floats:
         """One over each item's human SD."""
-        return units(self.counts.sum((0, 3)), self.levels)
+        return units(self.totals.sum(2), self.levels)
 
     @cached_property
     def item_scale(self) -> tuple[Floats, Floats]:
@@ -138,7 +173,7 @@ class Sample:
         Scores are measured from their item's mean human score, in its human SDs. A scorer then
         gets no credit for knowing which items are hard. A lone item keeps its own points.
         """
-        human = self.counts.sum((0, 3))
+        human = self.totals.sum(2)
         if len(human) == 1:
             return np.zeros(1), np.ones(1)
         return human @ self.levels / human.sum(1), np.nan_to_num(self.unit, nan=1)
@@ -151,13 +186,13 @@ class Sample:
 
     def qwk(self, group: int | None = None) -> Floats:
         """The QWK within items, of one group or of everyone."""
-        counts = self.counts.sum(0) if group is None else self.counts[group]
+        counts = self.totals if group is None else self.counts[group]
         return metrics.pooled_qwk(counts, self.item_scores)
 
     @cached_property
     def agreement(self) -> AgreementMoments:
         """Of the machine with the humans."""
-        return AgreementMoments(self.counts.sum(0), self.levels, self.unit)
+        return AgreementMoments(self.totals, self.levels, self.unit)
 
     @cached_property
     def within(self) -> WithinGroups:

@@ -51,9 +51,9 @@ class Pairs:
         return Pairs(self.human[rows], self.machine[rows], self.weight[rows])
 
     @cached_property
-    def n(self) -> int:
+    def n(self) -> float:
         """How many responses there are."""
-        return int(self.weight.sum())
+        return float(self.weight.sum())
 
     def mean(self, values: Floats) -> float:
         """The average over responses."""
@@ -93,7 +93,7 @@ def trim(raw: Floats, placed: Floats, ends: Floats) -> Floats:
     return np.clip(raw, least - TRIM_TOLERANCE, most + TRIM_TOLERANCE)
 
 
-def compress(*columns: Any) -> tuple[Ints, Floats]:
+def compress(*columns: Any, weight: Floats | None = None) -> tuple[Ints, Floats]:
     """One row for each distinct combination, in sorted order, and how many there are of it."""
     key: Ints = np.zeros(len(columns[0]), np.int64)
     for column in columns:
@@ -103,7 +103,7 @@ def compress(*columns: Any) -> tuple[Ints, Floats]:
     found, codes = distinct(key)
     rows = np.empty(len(found), np.intp)
     rows[codes] = np.arange(len(codes))
-    return rows, np.bincount(codes).astype(float)
+    return rows, np.bincount(codes, weight).astype(float)
 
 
 def is_adjacent(levels: Floats) -> Bools:

@@ -66,8 +66,8 @@ class PaperAccuracy(PaperThreshold):
         gap, pooled = -np.diff(right / total)[:, 0], right.sum(1) / total.sum(1)
         z = ratio(gap, np.sqrt(pooled * (1 - pooled) * (1 / total).sum(1)), 0)
         at, groups = _worst(sample, pairs, z)
-        p = min(fisher_exact(right[at], total[at]) * len(pairs), 1)
-        accuracy = float(metrics.accuracy(tables.sum(0)))
+        p = min(fisher_exact(right[at].round(), total[at].round()) * len(pairs), 1)
+        accuracy = float(metrics.accuracy(sample.totals.sum(0)))
         return Check(
             measure="accuracy",
             verdict=verdict_of(p > self.p),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from evenhand.data.arrays import Floats
-from evenhand.results.cases import GroupShift, GroupTable, HumanReliability, PaperMetrics
+from evenhand.results.cases import Cell, GroupShift, GroupTable, HumanReliability, PaperMetrics
 from evenhand.stats import metrics
 from evenhand.stats.measures import bands
 from evenhand.stats.null_model import NullModel
@@ -19,15 +19,17 @@ def paper_metrics(sample: Sample) -> PaperMetrics:
     """The eight metrics. The gaps are those of the main pair of groups."""
     found: dict[str, float | None] = dict.fromkeys(PaperMetrics.model_fields)
     if shows_totals(sample):
-        found |= metrics.quality(sample.tables.sum(0), sample.levels, sample.qwk())
+        found |= metrics.quality(sample.totals.sum(0), sample.levels, sample.qwk())
     if pair := shown_pair(sample):
         found |= metrics.disparity(sample.tables[pair[0]], sample.tables[pair[1]], sample.levels)
     return PaperMetrics(**found)
 
 
-def cells(table: Floats) -> list[tuple[int, int, int]]:
+def cells(table: Floats) -> list[Cell]:
     """Those that are not empty: the human level's index, the machine's, and how many."""
-    return list(np.column_stack([*np.nonzero(table), table[table > 0].astype(int)]).tolist())
+    sizes = table[table > 0]
+    sizes = sizes if (sizes % 1).any() else sizes.astype(int)
+    return [*zip(*(each.tolist() for each in (*np.nonzero(table), sizes)), strict=True)]
 
 
 def group_tables(sample: Sample) -> dict[str, GroupTable]:

@@ -1,0 +1,16 @@
+"""With --period: the scorer is still fair, and nothing unexplained has changed."""
+
+from evenhand.gate import EarlyWarning, RecentPeriods
+from evenhand.testing import Finding, audit, require
+
+
+@audit(RecentPeriods())
+def test_recent_periods(finding: Finding) -> None:
+    """The latest periods pass the audits by themselves, whatever came before them."""
+    require(finding)
+
+
+@audit(EarlyWarning(scores=0.10, rates=0.02))
+def test_early_warning(finding: Finding) -> None:
+    """No group's machine scores have moved, in SDs, unless human ratings account for that."""
+    require(finding)

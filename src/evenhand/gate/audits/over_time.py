@@ -1,0 +1,107 @@
+"""`--period`: do the latest periods fail, however good the ones before them were?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.results import Check, Finding, Verdict
+from evenhand.results.periods import Monitoring, Warned
+
+from ..alpha import GAP_SHARES, RECENT_SHIFT_SHARE, recent_starts
+from ..evidence import Evidence
+from .base import Audit, CaseAudit, limit_named
+from .gaps import ScoreShift
+
+POLICY = "periods"
+MOST_STARTS = 24  # that are tried for the one at which a failure began
+
+
+def _strength(audit: CaseAudit, failed: Finding, evidence: Evidence) -> float:
+    """How clearly these responses show the same fault. It is greatest where that began."""
+    for check in audit.judge(evidence, "default").checks:
+        same = check.measure == failed.measure and check.groups == failed.groups
+        if same and check.estimate is not None and failed.estimate is not None:
+            size = check.estimate * np.sign(failed.estimate)
+            size = (check.limit or 0) - check.estimate if check.at_least else size
+            return float(size * np.sqrt(len(evidence.scored.group)))
+    return -np.inf
+
+
+def _began(audit: CaseAudit, failed: Finding, evidence: Evidence) -> str:
+    """The likeliest first period of a failure, which is sought coarsely and then finely."""
+    starts = np.arange(len(evidence.periods))
+    while True:
+        tried = starts[::-1][:: -(-len(starts) // MOST_STARTS)]
+        best = max(tried.tolist(), key=lambda s: _strength(audit, failed, evidence.during(s)))
+        if len(tried) == len(starts):
+            return evidence.periods[int(best)]
+        starts = starts[np.abs(starts - best) < tried[0] - tried[1]]
+
+
+def dated(audit: CaseAudit, found: Finding, evidence: Evidence) -> Finding:
+    """A failure of an audit that is watched says when it began."""
+    if found.verdict != "fail" or audit not in evidence.watched or found.estimate is None:
+        return found
+    since = _began(audit, found, evidence)
+    message = f"{found.message} It most likely began in {since}."
+    return found.model_copy(update={"message": message, "began": since})
+
+
+@dataclass(frozen=True)
+class RecentPeriods(CaseAudit):
+    """The audits of gaps and of agreement again: on the latest period, the latest 2, 3 and so on.
+
+    They have their usual limits, and share half of this look's false alarms.
+    """
+
+    name = "recent_periods"
+
+    def judge(self, evidence: Evidence, policy: str) -> Finding:
+        starts, audits = recent_starts(len(evidence.periods)), evidence.watched
+        share = {True: RECENT_SHIFT_SHARE / GAP_SHARES["shift"], False: 1 - RECENT_SHIFT_SHARE}
+        windows = {start: evidence.during(start) for start in starts}
+        for audit in sorted(audits, key=lambda audit: not isinstance(audit, ScoreShift)):
+            assert isinstance(audit, CaseAudit)
+            alpha = evidence.alpha * share[isinstance(audit, ScoreShift)] / max(len(starts), 1)
+            for start, window in windows.items():
+                found = audit.judge(window.at(alpha), "default")
+                if found.verdict == "fail":
+                    return self._failure(dated(audit, found, evidence), evidence, start, policy)
+        message = (
+            "No audit fails on the latest periods." if starts else "There is one period so far."
+        )
+        check = Check(measure=self.name, verdict="pass", message=message)
+        return Finding.of(self.name, policy, [check], required=False)
+
+    def _failure(self, found: Finding, evidence: Evidence, start: int, policy: str) -> Finding:
+        first, last = evidence.periods[start], evidence.periods[-1]
+        when = f"In {last}" if first == last else f"From {first} to {last}"
+        update = {"name": self.name, "policy": policy, "also": []}
+        return found.model_copy(update=update | {"message": f"{when}: {found.message}"})
+
+
+@dataclass(frozen=True)
+class EarlyWarning(Audit):
+    """A group's machine `scores` have moved, in SDs, or its unscored or routed `rates`.
+
+    That may be the students as well as the scorer, so it never fails. It keeps the run from passing
+    until human ratings have settled it.
+    """
+
+    name = "early_warning"
+    scores: float = limit_named("drift")
+    rates: float = limit_named("rate_drift")
+
+    def judge(self, monitoring: Monitoring) -> Finding:
+        """By the first warning that is not settled."""
+        warnings: Sequence[Warned] = sorted(monitoring.warnings, key=lambda w: w.settled)
+        unsettled = [each for each in warnings if not each.settled]
+        message = "No group's machine scores or rates have moved since the first periods."
+        message = (
+            " ".join(filter(None, (warnings[0].message, warnings[0].step))) if warnings else message
+        )
+        message += f" There are {len(unsettled) - 1:,} more warnings." * (len(unsettled) > 1)
+        verdict: Verdict = "inconclusive" if unsettled else "pass"
+        check = Check(measure=self.name, verdict=verdict, message=message)
+        return Finding.of(self.name, POLICY, [check], holds_back=bool(unsettled))

@@ -1,0 +1,109 @@
+"""Early warnings: which moves in the machine's scores count, and whether ratings settle them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evenhand.data.arrays import ratio
+from evenhand.data.labels import students
+from evenhand.results import Finding
+from evenhand.results.cases import TrueShift
+from evenhand.results.periods import Signal, Warned
+from evenhand.stats.drift import Series
+from evenhand.stats.gaps import Z95, critical
+
+from .alpha import recent_starts
+from .units import amount, span, unit
+
+SAID = {
+    "score": "machine scores of {who} have {moved} by {size}",
+    "unscored": "share of responses by {who} that get no score has {moved} by {size}",
+    "routed": "share of responses by {who} that go to humans has {moved} by {size}",
+}
+
+
+class Move(NamedTuple):
+    """Of one group's mean, from a period to the latest. `item` is None for all items together."""
+
+    signal: Signal
+    item: int | None
+    group: int
+    start: int
+    estimate: float
+    se: float
+
+
+def moves(
+    signal: Signal, series: Series, limit: float, alpha: float, pooled: bool
+) -> Iterator[Move]:
+    """Those past the limit that chance does not explain. An item's is left to its group's."""
+    _, periods, items, groups = series.totals.shape
+    if not (later := range(series.baseline, last := periods - 1)):
+        return
+    starts = {series.baseline, *(s for s in recent_starts(last) if s in later)}
+    estimate, se = np.moveaxis(np.array([series.drift(start, last) for start in later]), 1, 0)
+    z = np.nan_to_num(np.abs(ratio(estimate, se, 0)))
+    tests = len(starts) * groups * (1 if items == 1 else 2)
+    needed = np.array([critical(alpha / tests), *[critical(alpha / tests / items)] * items])
+    clear = (z > needed[:, None]) & (np.abs(estimate) > limit)
+    found = clear[[start - later.start for start in starts]].any(0)
+    found[0] &= pooled and items > 1
+    found[1:] &= ~found[0]
+    for row, group in np.argwhere(found).tolist():
+        at = int(z[:, row, group].argmax()), row, group
+        yield Move(signal, row - 1 if row else None, group, later[at[0]], estimate[at], se[at])
+
+
+def _step(who: str, when: str, findings: Sequence[Finding], shift: TrueShift | None) -> str:
+    if any(finding.verdict == "fail" for finding in findings):
+        return (
+            "The human ratings so far point to the scorer. To be sure, have humans rate more "
+            f"responses by {who} and by other students, from {when}."
+        )
+    more = (
+        {
+            f"{shift.more_responses:,} more responses by {who}": shift.more_responses,
+            f"{shift.more_from_others:,} more by other students": shift.more_from_others,
+            f"{shift.more_second_ratings:,} a second time": shift.more_second_ratings,
+        }
+        if shift
+        else {}
+    )
+    what = " and ".join(text for text, n in more.items() if n)
+    what = f"about {what}" if what else f"more responses by {who} and by other students"
+    return f"To tell a changed scorer from a changed cohort, have humans rate {what}, from {when}."
+
+
+def warning(
+    move: Move,
+    about: tuple[str, str, str | None],
+    since: str,
+    findings: Sequence[Finding],
+    shift: TrueShift | None,
+) -> Warned:
+    """`about` is its attribute, group and item. The rest is what the ratings since then show."""
+    (by, group, item), half = about, Z95 * move.se
+    who, size = students(group, by), abs(move.estimate)
+    measure, moved = "shift" if move.signal == "score" else "routing", move.estimate > 0
+    said = SAID[move.signal].format(
+        who=who + f" on {item}" * bool(item),
+        moved="risen" if moved else "fallen",
+        size=f"{amount(measure, size)} {unit(measure)}",
+    )
+    ends = span(measure, (size - half, size + half))
+    message = f"Early warning: from {since} on, the {said} (95% interval {ends})."
+    settled = bool(shift and shift.cleared) and all(f.verdict == "pass" for f in findings)
+    step = "Human ratings since then show that the scorer is still within its limits."
+    return Warned(
+        by=by,
+        group=group,
+        item=item,
+        signal=move.signal,
+        since=since,
+        estimate=move.estimate,
+        interval=(move.estimate - half, move.estimate + half),
+        settled=settled,
+        message=message,
+        step=step if settled else _step(who, f"{since} onwards", findings, shift),
+    )

@@ -1,0 +1,69 @@
+"""How each group's mean has moved since the first periods, within items."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from evenhand.data.arrays import Floats, Ints, ratio, tabulate
+from evenhand.data.bounds import JUDGED
+
+
+class Drift(NamedTuple):
+    """Each is (all items, then each item) × group, and NaN where there are too few responses."""
+
+    estimate: Floats
+    se: Floats
+
+
+@dataclass(frozen=True, repr=False)
+class Series:
+    """Running totals of a value: (count, sum, sum of squares) × period × item × group."""
+
+    totals: Floats
+    baseline: int  # how many of the first periods the later ones are compared with
+    in_sds: bool  # of the baseline's values on each item; otherwise the values are 0 and 1
+    inflation: float  # the design effect of students who gave several responses
+
+    @classmethod
+    def of(
+        cls,
+        cells: tuple[Ints, ...],
+        shape: tuple[int, ...],
+        values: Floats,
+        baseline: int,
+        in_sds: bool,
+        inflation: float = 1.0,
+    ) -> "Series":
+        """`cells` has each value's period, item and group."""
+        sums = np.array([tabulate(cells, shape, each) for each in (None, values, values**2)])
+        totals = np.pad(sums.cumsum(1), [(0, 0), (1, 0), (0, 0), (0, 0)])
+        return cls(totals, baseline, in_sds, inflation)
+
+    def means(self, start: int, stop: int) -> Floats:
+        """Each group's over these periods and all items."""
+        n, total, _ = (self.totals[:, stop] - self.totals[:, start]).sum(1)
+        return ratio(total, n)
+
+    def drift(self, start: int, stop: int) -> Drift:
+        """From the baseline to these periods. Items count by how well each one measures it."""
+        first, later = self.totals[:, self.baseline], self.totals[:, stop] - self.totals[:, start]
+        both = np.stack([first, later], 1)
+        n, mean = both[0], ratio(both[1], both[0], 0)
+        squares = np.maximum(both[2] - n * mean**2, 0)
+        size, total, square = first.sum(-1, keepdims=True)
+        sd = np.sqrt(np.maximum(ratio(square, size, 0) - ratio(total, size, 0) ** 2, 0))
+        unit = ratio(1, sd.round(6), 0) * (size >= JUDGED) if self.in_sds else np.ones_like(sd)
+        weight = ratio(n.prod(0), n.sum(0), 0) * (unit > 0)
+        # A rare event's own variance is a poor guide to chance, and so is the pooled one.
+        pooled = ratio(both[2].sum(0) - ratio(both[1].sum(0) ** 2, n.sum(0), 0), n.sum(0) - 1, 0)
+        own = ratio(squares, n * (n - 1), 0).sum(0)
+        variance = np.maximum(ratio(pooled, weight, 0), own) * unit**2 * self.inflation
+
+        def with_all(each: Floats) -> Floats:
+            return np.concatenate([each.sum(-2, keepdims=True), each], -2)
+
+        enough = with_all(n * (weight > 0)).min(0) >= JUDGED
+        whole = np.where(enough, with_all(weight), np.nan)
+        moved = with_all(weight * (mean[1] - mean[0]) * unit)
+        return Drift(moved / whole, np.sqrt(with_all(weight**2 * variance)) / whole)

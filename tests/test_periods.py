@@ -1,0 +1,196 @@
+"""`--period`, on synthetic weeks."""
+
+import datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from monitoring import audit, fails, looks, programme, warns
+from scipy.stats import ttest_ind
+
+import evenhand
+from evenhand.data.labels import Labels
+from evenhand.data.periods import periods
+from evenhand.gate.alpha import look_share, recent_starts
+from evenhand.stats.drift import Series
+
+SPELLINGS = [
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y"),
+    *("%d %B %Y", "%b %d, %Y", "%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%dT23:59:00.5+09:00"),
+    *("%m/%d/%Y 11:05 PM", "%B %d, %Y at 9:00"),
+]
+
+
+def weeks(seed, start=1, shift=0.0, abler=0.0, count=8, size=5000):
+    return programme(np.random.default_rng(seed), start, shift, abler, count, size)
+
+
+def read(names, every="week", order=None, listed=()):
+    found = periods(Labels(np.arange(len(names)), tuple(names)), "when", every, order, listed)
+    return [found.names[code] for code in found.codes], found.names
+
+
+@pytest.mark.parametrize("spelling", [*SPELLINGS, "serial", "cell"])
+def test_dates_are_read_however_they_are_spelled(spelling):
+    frame = weeks(0, count=1, size=600)
+    dates = pd.Series(pd.Timestamp("2026-12-21") + pd.to_timedelta(frame.index % 21, "D"))
+    serial = (dates - pd.Timestamp("1899-12-30")).dt.days
+    when = {"serial": serial, "cell": dates}.get(spelling, dates.dt.strftime(spelling))
+    table = evenhand.evaluate(frame.assign(when=when), period="when").table("periods")
+    mondays = dates.dt.to_period("W").dt.start_time.dt.strftime("week of %Y-%m-%d")
+    assert [*table.groupby("period", sort=False).responses.sum().items()] == sorted(
+        mondays.value_counts().items()
+    )
+
+
+@given(st.lists(st.dates(datetime.date(2000, 1, 1), datetime.date(2099, 1, 1)), min_size=1))
+def test_periods_keep_the_order_of_time(dates):
+    for every in ("day", "week", "month"):
+        own, names = read([f"{date:%d %b %Y}" for date in sorted(dates)], every)
+        assert [*dict.fromkeys(own)] == [*names]
+
+
+@pytest.mark.parametrize(
+    "ordered",
+    [
+        ["2", "9", "10"],
+        ["Week 2", "week 9", "WEEK 10"],
+        ["2026-W52", "2027-W01", "2027-W10"],
+        ["Q4 2026", "Q1 2027"],
+        ["2026-11", "2027-02"],
+    ],
+)
+def test_labels_are_ordered_by_their_numbers(ordered):
+    assert [*read(ordered[::-1])[1]] == ordered
+
+
+def test_months_and_listed_periods():
+    assert read(["Jan 2027", "December 2026"])[1] == ("2026-12", "2027-01")
+    assert read(["spring", "Fall"], listed=["Fall", "Winter", "Spring"])[1] == ("Fall", "spring")
+    assert read(["04/01/2027"], "day", "mdy")[1] == ("2027-04-01",)
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["04/01/2027", "05/01/2027"], "may have its day or its month first"),
+        (["13/01/2027", "01/14/2027"], "no one order fits all"),
+        (["4 Jan", "5 Jan"], "no year"),
+        (["December", "January"], "no year"),
+        (["Fall", "Spring"], "their order is ambiguous"),
+        (["51", "52", "1", "2"], "over a new year"),
+        (["2027-01-04", "my answer"], "1 cells that are none"),
+        (["2027-01-04", "2027-02-30"], "1 cells that are none"),
+        (["1", ""], "no period in 1"),
+    ],
+)
+def test_what_is_ambiguous_is_an_error_that_names_the_cause(names, cause):
+    with pytest.raises(evenhand.InputError, match=cause):
+        read(names)
+
+
+def test_all_looks_together_have_one_alpha():
+    assert 0.99 < sum(map(look_share, range(1, 10_000))) < 1
+    assert [recent_starts(n) for n in (1, 2, 7)] == [[], [1], [6, 5, 4, 3, 1]]
+
+
+def test_drift_is_a_two_sample_test():
+    rng = np.random.default_rng(0)
+    period, zeros = rng.integers(4, size=4000), np.zeros(4000, int)
+    values = rng.normal(0.2 * (period == 3), 2)
+    series = Series.of((period, zeros, zeros), (4, 1, 1), values, 2, True)
+    estimate, se = (each[0, 0] for each in series.drift(3, 4))
+    old, new = values[period < 2], values[period == 3]
+    assert estimate == pytest.approx((new.mean() - old.mean()) / old.std(), rel=1e-5)
+    assert estimate / se == pytest.approx(ttest_ind(new, old).statistic, rel=0.03)
+
+
+def test_a_recent_shift_is_not_diluted_and_says_when_it_began(project):
+    frame = weeks(0, 19, 0.3, count=20)
+    assert project.audit(frame).code == 0
+    outcome = project.audit("data.csv", "--period=week")
+    assert (outcome.code, "It most likely began in 19." in outcome.output) == (1, True)
+    assert "test_recent_periods" in outcome.output
+    assert Path("reports/out/report.html").read_text().count("Change in machine scores (SDs)") == 1
+    table = evenhand.load("reports/out").table("periods").set_index(["group", "period"])
+    assert table.warned["male"].tolist() == [False] * 18 + [True] * 2
+    boys = frame[frame.gender == "male"].groupby("week").machine.mean()
+    first = frame[frame.week < 4]
+    moved = (boys[20] - first[first.gender == "male"].machine.mean()) / first.machine.std(ddof=0)
+    assert table.drift["male", "20"] == pytest.approx(moved, rel=1e-5)
+
+
+def test_a_shift_on_one_item_is_found_and_named():
+    frame = weeks(1, count=6, size=12_000).assign(item=lambda f: np.resize([*"abcdef"], len(f)))
+    docked = (frame["item"] == "c") & (frame.gender == "male") & (frame.week > 4)
+    report = evenhand.evaluate(
+        frame.assign(machine=(frame.machine - docked * 0.51).clip(0)), period="week"
+    )
+    assert "c" in {case.item for case in report.cases if case.verdict == "fail"} <= {"c", None}
+    assert {(w.item, w.group, w.since) for w in report.monitoring[0].warnings} == {
+        ("c", "male", "5")
+    }
+
+
+def test_machine_scores_alone_never_fail_and_ratings_settle_them(project):
+    frame = weeks(2, 6, abler=0.3)
+    unread = frame.assign(human=frame.human.where(frame.week < 6))
+    outcome = project.audit(unread, "--period=week")
+    assert (outcome.code, "Early warning: from 6 on" in outcome.output) == (5, True)
+    assert "have humans rate" in outcome.output
+    settled = evenhand.evaluate(frame, period="week", reliability=0.85)
+    assert (settled.verdict, [w.settled for w in settled.monitoring[0].warnings]) == (
+        "pass",
+        [True],
+    )
+
+
+def test_the_warning_holds_in_a_project_whose_audits_lack_its_file(project):
+    frame = weeks(2, 6, abler=0.3)
+    project.write("data.csv", frame.assign(human=frame.human.where(frame.week < 6)))
+    project.run("init")
+    Path("audits/test_periods.py").unlink()
+    assert project.pytest("audits", "--data=data.csv", "--period=week").code == 5
+
+
+@pytest.mark.parametrize("signal", ["unscored", "routed"])
+def test_a_rise_in_a_rate_warns(signal):
+    frame = weeks(3)
+    hit = (
+        (frame.week == 8)
+        & (frame.gender == "female")
+        & (frame.index % 12 == 0)
+        & frame.human.isna()
+    )
+    more = {"routing": {"column": "to", "values": ["human"]}} if signal == "routed" else {}
+    frame = frame.assign(machine=frame.machine.mask(hit), to=np.where(hit, "human", "machine"))
+    (warned,) = evenhand.evaluate(frame, period="week", **more).monitoring[0].warnings
+    assert (warned.signal, warned.group, warned.since) == (signal, "female", "8")
+
+
+def test_a_change_in_the_mix_of_items_is_no_warning():
+    frame = weeks(4)
+    hard = np.random.default_rng(0).random(len(frame)) < np.where(frame.week > 5, 0.8, 0.2)
+    frame = frame.assign(
+        item=hard.astype(int), machine=frame.machine + hard, human=frame.human + hard
+    )
+    assert not warns(evenhand.evaluate(frame, period="week"))
+
+
+def test_small_samples_of_the_benchmarks_rates():
+    steady = [report for seed in range(3) for report in looks(weeks(seed), range(1, 9))]
+    assert not any(fails(report) or warns(report) for report in steady)
+    shifted = [looks(weeks(seed, 7, 0.25), (7, 8)) for seed in range(5)]
+    assert all(warns(first) and fails(second) for first, second in shifted)
+    frame = weeks(0, 7, 0.25)
+    assert audit(frame).monitoring == evenhand.evaluate(frame, period="week").monitoring
+
+
+def test_a_small_group_has_only_its_sizes():
+    frame = weeks(0, count=3, size=600)
+    frame.loc[frame.index % 100 == 0, "gender"] = "nonbinary"
+    table = evenhand.evaluate(frame, period="week").table("periods").query("group == 'nonbinary'")
+    assert [*table.dropna(axis=1, how="all")][4:] == ["responses", "rated", "warned"]

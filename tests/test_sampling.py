@@ -1,0 +1,140 @@
+"""`evenhand sample`, and the audit of a weighted sample."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from monitoring import audit, responses, sampled
+from sklearn.metrics import cohen_kappa_score
+from statsmodels.stats.weightstats import DescrStatsW
+
+import evenhand
+
+
+def population(seed=0, size=8000, **more):
+    rng = np.random.default_rng(seed)
+    frame = responses(rng, size, share=0.1, **more).assign(id=lambda f: "s" + f.index.astype(str))
+    return frame.assign(ses=rng.choice(["low", "high"], size, p=[0.3, 0.7]))
+
+
+def draw(project, frame, *arguments):
+    Path("s.csv").unlink(missing_ok=True)
+    scored = project.write("scored.csv", frame.drop(columns=["human", "human2"]))
+    outcome = project.run("sample", scored, "--out=s.csv", *arguments)
+    return outcome, pd.read_csv("s.csv") if outcome.code == 0 else None
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_it_spends_the_budget_and_its_weights_add_up_to_each_group(project, seed):
+    frame, size = population(seed, abler=-0.3 * seed), 150 + 700 * seed
+    outcome, chosen = draw(project, frame, f"--size={size}", "--by=gender", "--by=ses")
+    assert (chosen.ratings.sum(), chosen.id.is_unique) == (size, True)
+    assert list(chosen) == ["id", "sampling_weight", "ratings"]
+    both = chosen.merge(frame, on="id")
+    for by in ("gender", "ses"):
+        totals = both.groupby(by).sampling_weight.sum().to_dict()
+        assert totals == pytest.approx(frame[by].value_counts().to_dict())
+    assert (both.gender == "male").mean() > 0.25
+    for told in (both.gender == "male", both.machine, both.id.str[1:].astype(int)):
+        assert abs(np.corrcoef(told, both.index)[0, 1]) < 3.5 / len(both) ** 0.5
+    assert "male students" in outcome.output
+
+
+def test_the_ratings_go_back_in_and_the_overall_figures_are_of_everyone(project):
+    frame = population(abler=-1.0)
+    outcome, chosen = draw(project, frame, "--size=1500")
+    assert outcome.output.count("which clears them") == 2
+    rated = chosen.merge(frame[["id", "human", "human2"]], on="id")
+    project.write("rated.csv", rated.assign(human2=rated.human2.where(rated.ratings == 2)))
+    outcome = project.audit("scored.csv", "--scores=rated.csv")
+    assert (outcome.code, "weighted by their sampling weights" in outcome.output) == (0, True)
+    both = rated.merge(frame[["id", "machine"]], on="id")
+    given = {"weights": "quadratic", "sample_weight": both.sampling_weight}
+    qwk = cohen_kappa_score(both.human, both.machine, **given)
+    assert outcome.only["metrics"]["qwk"] == pytest.approx(qwk)
+    assert outcome.only["standard"]["qwk"] == pytest.approx(qwk)
+    spread = DescrStatsW(both.human, both.sampling_weight).std
+    assert outcome.only["human_sd"] == pytest.approx(spread, rel=2e-3)
+    assert abs(spread - frame.human.std()) < abs(both.human.std() - frame.human.std())
+
+
+def test_equal_weights_change_nothing():
+    frame = population(size=900, shift=0.3)
+    plain, weighted = (
+        evenhand.evaluate(f).table("groups") for f in (frame, frame.assign(sampling_weight=7))
+    )
+    pd.testing.assert_frame_equal(plain, weighted)
+
+
+def hard_ones(seed, shift):
+    """Humans read the boys' low machine scores four times as often as any other response."""
+    frame = responses(rng := np.random.default_rng(seed), 20_000, shift).drop(columns="human2")
+    chance = np.where((frame.gender == "male") & (frame.machine < 3), 0.2, 0.05)
+    read = rng.random(len(frame)) < chance
+    return frame.assign(human=frame.human.where(read), week=1, sampling_weight=1 / chance)
+
+
+def test_a_selection_is_weighted_for_where_it_is_known_and_named_where_it_is_not():
+    frame = hard_ones(0, 0)
+    known = evenhand.evaluate(frame, period="week", report_dir=None)
+    unknown = evenhand.evaluate(frame.drop(columns="sampling_weight"), period="week")
+    assert [r.monitoring[0].selection for r in (known, unknown)] == ["weighted", "unknown"]
+    assert (known.verdict, "how they were chosen is not known" in str(unknown)) == ("pass", True)
+    off = [
+        abs(r.table("groups").machine_mean[0] - frame.machine[frame.gender == "male"].mean())
+        for r in (known, unknown)
+    ]
+    assert off[0] < 0.08 < 0.4 < off[1]
+
+
+def test_a_weighted_report_is_saved_and_compared_with(tmp_path):
+    evenhand.evaluate(hard_ones(0, 0)).save(tmp_path)
+    worse = evenhand.evaluate(hard_ones(1, 0.4), compare_with=tmp_path, policy=["default", "paper"])
+    assert "score_shift_regression" in [audit.name for audit in worse.cases[0].failures]
+
+
+def test_weighted_intervals_cover_the_truth():
+    rated = (hard_ones(seed, 0).dropna() for seed in range(60))
+    cases = (
+        audit(f.drop(columns="week"), f.sampling_weight.to_numpy(), reliability=0.85).cases[0]
+        for f in rated
+    )
+    assert np.mean([np.prod(case.true_shift["male"].interval) < 0 for case in cases]) > 0.9
+
+
+def test_half_the_ratings_clear_a_small_group_as_often(tmp_path):
+    rng = np.random.default_rng(0)
+    frames = [responses(rng, 5000, share=0.1) for _ in range(30)]
+    chosen = sum(sampled(rng, frame, 400, tmp_path).verdict == "pass" for frame in frames)
+    assert chosen >= sum(audit(f[:800].drop(columns="human2")).verdict == "pass" for f in frames)
+
+
+@pytest.mark.parametrize(
+    ("change", "size", "message"),
+    [
+        (lambda f: f.drop(columns="id"), 99, "no column 'id'"),
+        (lambda f: f.assign(id=f.id.mask(f.index == 4, "s3")), 99, "repeats an id in row 6"),
+        (lambda f: f.assign(gender="female"), 99, "not two groups"),
+        (lambda f: f.assign(machine="good"), 99, "has no score in rows 2, 3"),
+        (lambda f: f, 1, "Raise --size"),
+    ],
+)
+def test_what_cannot_be_sampled_is_explained(project, change, size, message):
+    outcome, _ = draw(project, change(population(size=300)), f"--size={size}")
+    assert (outcome.code, message in outcome.output) == (4, True)
+
+
+def test_a_large_budget_takes_everyone_and_no_sample_is_overwritten(project):
+    _, chosen = draw(project, population(size=300), "--size=9999")
+    assert (len(chosen), {*chosen.sampling_weight}) == (300, {1})
+    assert (
+        "a new .csv file" in project.run("sample", "scored.csv", "--size=9", "--out=s.csv").output
+    )
+
+
+@pytest.mark.parametrize("cell", ["", "0", "-1", "heavy"])
+def test_every_rated_response_needs_its_weight(cell):
+    frame = population(size=300).assign(sampling_weight=lambda f: np.where(f.index == 3, cell, "2"))
+    with pytest.raises(evenhand.InputError, match="has none in row 5"):
+        evenhand.evaluate(frame)
