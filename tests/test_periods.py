@@ -101,7 +101,7 @@ def test_drift_is_a_two_sample_test():
     rng = np.random.default_rng(0)
     period, zeros = rng.integers(4, size=4000), np.zeros(4000, int)
     values = rng.normal(0.2 * (period == 3), 2)
-    series = Series.of((period, zeros, zeros), (4, 1, 1), values, 2, True)
+    series = Series(Series.running((period, zeros, zeros), (4, 1, 1), values), 2, True)
     estimate, se = (each[0, 0] for each in series.drift(3, 4))
     old, new = values[period < 2], values[period == 3]
     assert estimate == pytest.approx((new.mean() - old.mean()) / old.std(), rel=1e-5)
@@ -194,3 +194,26 @@ def test_a_small_group_has_only_its_sizes():
     frame.loc[frame.index % 100 == 0, "gender"] = "nonbinary"
     table = evenhand.evaluate(frame, period="week").table("periods").query("group == 'nonbinary'")
     assert [*table.dropna(axis=1, how="all")][4:] == ["responses", "rated", "warned"]
+
+
+def test_a_move_that_was_settled_does_not_hide_a_newer_one():
+    rng = np.random.default_rng(0)
+    old, new = programme(rng, 5, abler=0.3, weeks=15), programme(rng, 1, 0.3, 0.3, weeks=1)
+    assert [w.settled for w in audit(old, reliability=0.85).monitoring[0].warnings] == [True]
+    report = audit(pd.concat([old, new.assign(week=16, human=np.nan)]), reliability=0.85)
+    (warned,) = report.monitoring[0].warnings
+    assert (report.verdict, warned.since, warned.estimate < -0.2) == ("inconclusive", "16", True)
+
+
+def test_a_few_students_with_many_responses_raise_no_warning():
+    frame = weeks(0, count=4, size=3000).assign(
+        item=lambda f: f.index % 30, id=lambda f: f.index // 30
+    )
+    few = frame.id % 100 < 4
+    frame = frame.assign(
+        gender=frame.gender.mask(few, "nonbinary").groupby(frame.id).transform("first")
+    )
+    report = evenhand.evaluate(
+        frame.assign(machine=frame.machine.mask(few & (frame.week == 4), 0)), period="week"
+    )
+    assert "nonbinary" not in [each.group for each in report.monitoring[0].warnings]

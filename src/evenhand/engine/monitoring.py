@@ -1,8 +1,7 @@
 """`--period`: one scorer over time, from all its scores and from those that humans rated too."""
 
 from collections.abc import Iterator
-from functools import cache, cached_property
-from typing import Any
+from functools import cache
 
 import numpy as np
 
@@ -17,22 +16,12 @@ from evenhand.scorers.protocol import Candidate
 from evenhand.stats.drift import Series
 from evenhand.stats.gaps import Z95
 from evenhand.stats.sample import Sample
-from evenhand.stats.selection import selection
+from evenhand.stats.selection import Selection, selection
 
 from .evidence import gather
 from .scoring import Scoring
 
 SIGNAL_SHARES: dict[Signal, float] = {"score": 0.8, "unscored": 0.1, "routed": 0.1}  # of the alpha
-UNLIKE, SURE = 0.05, 0.001  # the distance and the p-value at which rated responses are unlike all
-SELECTION = {
-    "representative": "The responses that humans rated are like the rest, in their groups and "
-    "their machine scores.",
-    "weighted": "The rated responses are weighted by their sampling weights, and so stand for all.",
-    "unknown": "The responses that humans rated are unlike the rest in their groups or machine "
-    "scores, by {:.0%}, and how they were chosen is not known. The figures may not hold for the "
-    "rest. Give each a sampling_weight, or choose them with evenhand sample.",
-    "not checked": "",
-}
 
 
 class Monitor:
@@ -48,6 +37,7 @@ class Monitor:
         self.asked = chosen & (data.audited | self.plan.ledger.unrated & bool(scorer.column))
         self.scored = self.asked & ~np.isnan(self.raw)
         self.baseline = max(min(self.plan.settings.baseline_periods, len(self.period.names) - 1), 1)
+        self.distinct = data.identified and data.student is None
         self.evidence = cache(self._evidence)
 
     def _evidence(self, item: str | None, by: str) -> Evidence:
@@ -69,7 +59,8 @@ class Monitor:
             student = self.data.student[rows].astype(np.int64) * len(self.period.names) + cells[0]
             sample = Sample(("",), 0 * cell, cells[1], own, own, own, student)
             inflation = sample.design_effect(residual)
-        return Series.of(cells, self._shape(by), own, self.baseline, in_sds, inflation)
+        totals = Series.running(cells, self._shape(by), own)
+        return Series(totals, self.baseline, in_sds, inflation, self.distinct)
 
     def _signals(self, by: str) -> dict[Signal, Series]:
         return {
@@ -111,10 +102,7 @@ class Monitor:
             tabulate(self._cells(by, rows), self._shape(by))
             for rows in (self.asked | self.routed, self.asked & self.data.audited)
         )
-        # Without ids, all items may have the same students.
-        fewest = (
-            sizes.sum(1) if self.data.identified and self.data.student is None else sizes.max(1)
-        )
+        fewest = sizes.sum(1) if self.distinct else sizes.max(1)
         starts = {w.group: self.period.names.index(w.since) for w in warned[::-1] if w.by == by}
         for at, period in enumerate(self.period.names):
             one = self.evidence(None, by).during(at, at + 1)
@@ -139,31 +127,25 @@ class Monitor:
                     warned=at >= starts.get(names[code], np.inf),
                 )
 
-    @cached_property
-    def _selection(self) -> dict[str, Any]:
+    def _selections(self) -> list[Selection]:
         data, rows = self.data, self.scored
-        rated, state, distance = data.audited[rows], "not checked", 0.0
-        if min(rated.sum(), (~rated).sum()) >= JUDGED:
-            raw = self.raw[rows]
-            placed = data.scales.place(raw, data.item.codes[rows])
-            weight = np.ones(rated.sum()) if data.weight is None else data.weight[rows][rated]
-            tests = [
-                selection(g.codes[rows], placed, raw, rated, weight) for g in data.groups.values()
-            ]
-            distance = max((t.distance for t in tests if t.p_value < SURE), default=0)
-            state = "representative" if data.weight is None else "weighted"
-            state = "unknown" if distance > UNLIKE else state
-        return {"selection": state, "selection_message": SELECTION[state].format(distance)}
+        if min((rated := data.audited[rows]).sum(), (~rated).sum()) < JUDGED:
+            return []
+        placed = data.scales.place(raw := self.raw[rows], data.item.codes[rows])
+        weight = np.ones(rated.sum()) if data.weight is None else data.weight[rows][rated]
+        return [selection(g.codes[rows], placed, raw, rated, weight) for g in data.groups.values()]
 
     def monitoring(self) -> Monitoring:
         """All of it."""
         signals = {by: self._signals(by) for by in self.plan.settings.by}
         warned = [each for by, own in signals.items() for each in self._warnings(by, own)]
+        state, message = watching.selected(self._selections(), self.data.weight is not None)
         return Monitoring(
             scorer=self.scorer.name,
             periods=[*self.period.names],
             baseline=self.baseline,
             rows=[row for by, own in signals.items() for row in self._rows(by, own, warned)],
             warnings=warned,
-            **self._selection,
+            selection=state,
+            selection_message=message,
         )

@@ -1,10 +1,10 @@
 """What the audits of one case are given. Each statistic is computed once, when first asked for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -86,9 +86,14 @@ class Evidence:
             whole=everyone,
         )
 
+    @cached_property
+    def since(self) -> Callable[[int], "Evidence"]:
+        """That from a period to the latest, which several audits ask for."""
+        return cache(replace(self).during)  # a copy, so that this one is freed with no cycle
+
     def at(self, alpha: float) -> "Evidence":
         """With another share of the false alarms, and all that has been computed."""
-        _ = self.contrasts and self.gaps
+        _ = self.contrasts and self.gaps  # once, for all the copies
         same = copy(self)
         vars(same).update(alpha=alpha, true_shifts={})
         return same

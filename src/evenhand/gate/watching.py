@@ -1,6 +1,7 @@
 """Early warnings: which moves in the machine's scores count, and whether ratings settle them."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ from evenhand.data.arrays import ratio
 from evenhand.data.labels import students
 from evenhand.results import Finding
 from evenhand.results.cases import TrueShift
-from evenhand.results.periods import Signal, Warned
+from evenhand.results.periods import Selected, Signal, Warned
 from evenhand.stats.drift import Series
 from evenhand.stats.gaps import Z95, critical
+from evenhand.stats.selection import Selection
 
 from .alpha import recent_starts
 from .units import amount, span, unit
@@ -20,6 +22,16 @@ SAID = {
     "score": "machine scores of {who} have {moved} by {size}",
     "unscored": "share of responses by {who} that get no score has {moved} by {size}",
     "routed": "share of responses by {who} that go to humans has {moved} by {size}",
+}
+UNLIKE, SURE = 0.05, 0.001  # the distance and the p-value at which rated responses are unlike all
+SELECTED: dict[Selected, str] = {
+    "representative": "The responses that humans rated show no difference from the rest, in their "
+    "groups or their machine scores.",
+    "weighted": "With their sampling weights, the rated responses stand for the rest.",
+    "unknown": "The responses that humans rated are unlike the rest in their groups or machine "
+    "scores, by {:.0%}, and how they were chosen is not known. The figures may not hold for the "
+    "rest. Give each its sampling_weight, or choose them with evenhand sample.",
+    "not checked": "",
 }
 
 
@@ -50,9 +62,18 @@ def moves(
     found = clear[[start - later.start for start in starts]].any(0)
     found[0] &= pooled and items > 1
     found[1:] &= ~found[0]
+    since = cache(lambda first, start: series.drift(start, last, (first, start)))
     for row, group in np.argwhere(found).tolist():
         at = int(z[:, row, group].argmax()), row, group
-        yield Move(signal, row - 1 if row else None, group, later[at[0]], estimate[at], se[at])
+        move = Move(signal, row - 1 if row else None, group, later[at[0]], estimate[at], se[at])
+        # A move that ratings have long settled must not hide a newer one.
+        while after := range(move.start + 1, last):
+            sizes, errors = np.array([since(move.start, s) for s in after])[..., row, group].T
+            best = int((strength := np.nan_to_num(np.abs(ratio(sizes, errors, 0)))).argmax())
+            if strength[best] <= needed[row] or abs(sizes[best]) <= limit:
+                break
+            move = move._replace(start=after[best], estimate=sizes[best], se=errors[best])
+        yield move
 
 
 def _step(who: str, when: str, findings: Sequence[Finding], shift: TrueShift | None) -> str:
@@ -107,3 +128,11 @@ def warning(
         message=message,
         step=step if settled else _step(who, f"{since} onwards", findings, shift),
     )
+
+
+def selected(tests: Sequence[Selection], weighted: bool) -> tuple[Selected, str]:
+    """What is known of how the rated responses were chosen, from a test for each attribute."""
+    distance = max((test.distance for test in tests if test.p_value < SURE), default=0)
+    state: Selected = "weighted" if weighted else "representative"
+    state = "not checked" if not tests else "unknown" if distance > UNLIKE else state
+    return state, SELECTED[state].format(distance)

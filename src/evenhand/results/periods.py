@@ -5,6 +5,7 @@ from typing import Literal
 from .model import Figure, Interval, Model
 
 Signal = Literal["score", "unscored", "routed"]
+Selected = Literal["representative", "weighted", "unknown", "not checked"]
 
 
 class PeriodRow(Model):
@@ -48,5 +49,5 @@ class Monitoring(Model):
     baseline: int  # how many of the first periods the machine scores are compared with
     rows: list[PeriodRow]
     warnings: list[Warned]
-    selection: Literal["representative", "weighted", "unknown", "not checked"]
+    selection: Selected
     selection_message: str

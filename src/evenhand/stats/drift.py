@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.data.arrays import Floats, Ints, ratio, tabulate
-from evenhand.data.bounds import JUDGED
+from evenhand.data.bounds import JUDGED, SHOWN
 
 
 class Drift(NamedTuple):
@@ -23,31 +23,27 @@ class Series:
     totals: Floats
     baseline: int  # how many of the first periods the later ones are compared with
     in_sds: bool  # of the baseline's values on each item; otherwise the values are 0 and 1
-    inflation: float  # the design effect of students who gave several responses
+    inflation: float = 1.0  # the design effect of students who gave several responses
+    distinct: bool = True  # whether every response is known to be another student's
 
-    @classmethod
-    def of(
-        cls,
-        cells: tuple[Ints, ...],
-        shape: tuple[int, ...],
-        values: Floats,
-        baseline: int,
-        in_sds: bool,
-        inflation: float = 1.0,
-    ) -> "Series":
-        """`cells` has each value's period, item and group."""
+    @staticmethod
+    def running(cells: tuple[Ints, ...], shape: tuple[int, ...], values: Floats) -> Floats:
+        """The totals of these values. `cells` has each one's period, item and group."""
         sums = np.array([tabulate(cells, shape, each) for each in (None, values, values**2)])
-        totals = np.pad(sums.cumsum(1), [(0, 0), (1, 0), (0, 0), (0, 0)])
-        return cls(totals, baseline, in_sds, inflation)
+        return np.pad(sums.cumsum(1), [(0, 0), (1, 0), (0, 0), (0, 0)])
 
     def means(self, start: int, stop: int) -> Floats:
         """Each group's over these periods and all items."""
         n, total, _ = (self.totals[:, stop] - self.totals[:, start]).sum(1)
         return ratio(total, n)
 
-    def drift(self, start: int, stop: int) -> Drift:
-        """From the baseline to these periods. Items count by how well each one measures it."""
-        first, later = self.totals[:, self.baseline], self.totals[:, stop] - self.totals[:, start]
+    def drift(self, start: int, stop: int, before: tuple[int, int] | None = None) -> Drift:
+        """To these periods, from those `before` or else from the baseline.
+
+        Items count by how well each one measures it.
+        """
+        spans = (before or (0, self.baseline), (start, stop))
+        first, later = (self.totals[:, high] - self.totals[:, low] for low, high in spans)
         both = np.stack([first, later], 1)
         n, mean = both[0], ratio(both[1], both[0], 0)
         squares = np.maximum(both[2] - n * mean**2, 0)
@@ -64,6 +60,8 @@ class Series:
             return np.concatenate([each.sum(-2, keepdims=True), each], -2)
 
         enough = with_all(n * (weight > 0)).min(0) >= JUDGED
+        if not self.distinct:  # all items may have the same students
+            enough[0] &= (n * (weight > 0)).max(1).min(0) >= SHOWN
         whole = np.where(enough, with_all(weight), np.nan)
         moved = with_all(weight * (mean[1] - mean[0]) * unit)
         return Drift(moved / whole, np.sqrt(with_all(weight**2 * variance)) / whole)

@@ -1,12 +1,12 @@
 """`--period`: do the latest periods fail, however good the ones before them were?"""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from evenhand.data.text import count
 from evenhand.results import Check, Finding, Verdict
-from evenhand.results.periods import Monitoring, Warned
+from evenhand.results.periods import Monitoring
 
 from ..alpha import GAP_SHARES, RECENT_SHIFT_SHARE, recent_starts
 from ..evidence import Evidence
@@ -14,7 +14,7 @@ from .base import Audit, CaseAudit, limit_named
 from .gaps import ScoreShift
 
 POLICY = "periods"
-MOST_STARTS = 24  # that are tried for the one at which a failure began
+MOST_STARTS = 8  # that are tried at a time, for the one at which a failure began
 
 
 def _strength(audit: CaseAudit, failed: Finding, evidence: Evidence) -> float:
@@ -33,7 +33,7 @@ def _began(audit: CaseAudit, failed: Finding, evidence: Evidence) -> str:
     starts = np.arange(len(evidence.periods))
     while True:
         tried = starts[::-1][:: -(-len(starts) // MOST_STARTS)]
-        best = max(tried.tolist(), key=lambda s: _strength(audit, failed, evidence.during(s)))
+        best = max(tried.tolist(), key=lambda s: _strength(audit, failed, evidence.since(s)))
         if len(tried) == len(starts):
             return evidence.periods[int(best)]
         starts = starts[np.abs(starts - best) < tried[0] - tried[1]]
@@ -60,12 +60,11 @@ class RecentPeriods(CaseAudit):
     def judge(self, evidence: Evidence, policy: str) -> Finding:
         starts, audits = recent_starts(len(evidence.periods)), evidence.watched
         share = {True: RECENT_SHIFT_SHARE / GAP_SHARES["shift"], False: 1 - RECENT_SHIFT_SHARE}
-        windows = {start: evidence.during(start) for start in starts}
         for audit in sorted(audits, key=lambda audit: not isinstance(audit, ScoreShift)):
             assert isinstance(audit, CaseAudit)
             alpha = evidence.alpha * share[isinstance(audit, ScoreShift)] / max(len(starts), 1)
-            for start, window in windows.items():
-                found = audit.judge(window.at(alpha), "default")
+            for start in starts:
+                found = audit.judge(evidence.since(start).at(alpha), "default")
                 if found.verdict == "fail":
                     return self._failure(dated(audit, found, evidence), evidence, start, policy)
         message = (
@@ -95,13 +94,13 @@ class EarlyWarning(Audit):
 
     def judge(self, monitoring: Monitoring) -> Finding:
         """By the first warning that is not settled."""
-        warnings: Sequence[Warned] = sorted(monitoring.warnings, key=lambda w: w.settled)
-        unsettled = [each for each in warnings if not each.settled]
+        unsettled = [each for each in monitoring.warnings if not each.settled]
         message = "No group's machine scores or rates have moved since the first periods."
-        message = (
-            " ".join(filter(None, (warnings[0].message, warnings[0].step))) if warnings else message
+        for first in (unsettled or monitoring.warnings)[:1]:
+            message = f"{first.message} {first.step}"
+        message += f" The report has {count(len(unsettled) - 1, 'more warning')}." * bool(
+            unsettled[1:]
         )
-        message += f" There are {len(unsettled) - 1:,} more warnings." * (len(unsettled) > 1)
         verdict: Verdict = "inconclusive" if unsettled else "pass"
         check = Check(measure=self.name, verdict=verdict, message=message)
         return Finding.of(self.name, POLICY, [check], holds_back=bool(unsettled))
