@@ -25,6 +25,7 @@ LOOKS_LIKE = {
     "trait": "trait|dimension|criterion",
     "split": "partition|traintest",
 }
+MOST_LOST = 0.05  # of a sample
 FEWEST_REPEATS = 10
 
 
@@ -83,6 +84,14 @@ def about_the_reading(reading: Reading) -> Iterator[Note]:
     if between := int(reading.between(human).sum()):
         message = f"{count(between, 'human score')} lay between levels, and were rounded."
         yield _note("continuous human scores", message, between)
+    if (weights := reading.weights) is not None and np.isnan(weights[reading.counted]).any():
+        chosen = reading.counted & ~np.isnan(weights)  # as not every row has one
+        if (lost := int((chosen & ~rows & ~reading.human.coded).sum())) > MOST_LOST * chosen.sum():
+            message = (
+                f"{lost:,} of the {chosen.sum():,} responses that have a sampling weight have no "
+                "human score. Unless those are missing at random, the figures are skewed."
+            )
+            yield _note("sampled and not rated", message, lost)
     for name, rare in reading.unnamed.items():
         message = (
             f"Column {name!r} has a label that is too rare to print, as it could be an answer "

@@ -152,7 +152,8 @@ class Reading:
             dates, settings.period, settings.every, settings.date_order, settings.periods
         )
 
-    def _weights(self) -> Floats | None:
+    @cached_property
+    def weights(self) -> Floats | None:
         """Every rated response has one, or none has."""
         if (column := self.column("sampling_weight")) is None:
             return None
@@ -166,7 +167,7 @@ class Reading:
                 f"response, and has none in {self.table.origin.describe(wrong)}. It is one over "
                 "the chance that the response had of being rated."
             )
-        return np.where(self.in_use, weights, 1)
+        return weights
 
     def responses(self) -> Responses:
         """Every row, with those that are not audited set aside."""
@@ -191,7 +192,7 @@ class Reading:
             text=text,
             test=test,
             period=self._periods(),
-            weight=self._weights(),
+            weight=None if self.weights is None else np.where(self.in_use, self.weights, 1),
             columns=columns,
             unprinted={alias: name for name, alias in self.aliases.items()},
             context={n: as_labels(self.table.columns[n], ordered=True) for n in roles.context},

@@ -173,7 +173,11 @@ class Headline:
         ]
         found += [Reason("error", error.partition("\n")[0], "checks") for error in report.errors]
         found += [
-            Reason("over time" if check.holds_back else spaced(check.name), check.message, "checks")
+            Reason(
+                f"{check.scorer} over time" if check.holds_back else spaced(check.name),
+                check.message,
+                "checks",
+            )
             for check in report.checks
             if check.gated
             and (check.verdict == "fail" or (check.holds_back and report.verdict != "fail"))

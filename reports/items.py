@@ -6,6 +6,7 @@ from functools import cached_property
 from evenhand.data.text import listing
 from evenhand.results import Case, Document
 from evenhand.results.cases import STANDINGS, Standing
+from evenhand.results.periods import Warned
 
 from .advice import OF_EVERYONE, Advice, deciding
 from .shifts import Shift, worst_off
@@ -31,14 +32,21 @@ class Item:
     held_back: bool  # whether its scorer fails over all items together
 
     @cached_property
+    def warning(self) -> Warned | None:
+        """An early warning that is not settled, if nothing else keeps it from going live."""
+        own = (w for m in self.report.monitoring if m.scorer == self.scorer for w in m.warnings)
+        found = (w for w in own if not w.settled and w.item in (None, self.name))
+        return next(found, None) if self.lead.outcome in ("pass", "waived") else None
+
+    @cached_property
     def lead(self) -> Case:
         """The worst of them."""
         return min(self.cases, key=lambda case: STANDINGS.index(case.outcome))
 
     @property
     def verdict(self) -> Standing:
-        """That one's."""
-        return self.lead.outcome
+        """That one's, unless a warning holds it back."""
+        return "inconclusive" if self.warning else self.lead.outcome
 
     @property
     def status(self) -> str:
@@ -65,6 +73,8 @@ class Item:
     @property
     def why(self) -> str:
         """Briefly, what failed or what is lacking."""
+        if self.warning:
+            return f"an early warning ({self.warning.by})"
         found, everyone = dict[str, list[str]](), (*OF_EVERYONE, LACKS["agreement"])
         for case in self.cases:
             if case.outcome == self.verdict != "pass":
@@ -75,6 +85,8 @@ class Item:
     @property
     def step(self) -> str:
         """What to do."""
+        if self.warning:
+            return self.warning.step
         return "" if self.verdict == "pass" else Advice(self.lead, self.report).step
 
 

@@ -1,6 +1,7 @@
 """What qualifies a verdict: how the scorer was run, who was too few, and what could have shown."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from statistics import median
 
 from evenhand.data.labels import NOT_REPORTED, students
@@ -147,7 +148,13 @@ def _of_run(report: Document, gated: list[Case]) -> Iterator[str]:
         yield "The rated responses are weighted by their sampling weights."
     for watched in report.monitoring:
         whose = f"{watched.scorer}: " * (len(report.monitoring) > 1)
-        yield from (f"{whose}{w.message} {w.step}" for w in watched.warnings[:3] if w.settled)
+        said = (w for w in watched.warnings if w.settled or report.verdict == "fail")
+        yield from (whose + w.message + f" {w.step}" * w.settled for w in islice(said, 3))
+        if watched.unwatched:
+            yield (
+                f"{whose}The early warning does not watch {listing(watched.unwatched)}, for want "
+                "of responses in the first periods."
+            )
         yield from (
             whose + text
             for text in [watched.selection_message]

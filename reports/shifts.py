@@ -48,9 +48,10 @@ class Shift(NamedTuple):
             return f"{points} ({in_sds}) {way}" if points else f"{in_sds} {way}"
 
         gets = f"between {size(low)} and {size(high)}" if low < 0 < high else size(low, high)
+        gets = f"{gets} than" if round(low, 2) or round(high, 2) else "the same as"
         ends, way = self.found.interval or (), " less" if sign < 0 else " more"
         return sentence(
-            f"{students(self.group, self.case.by)} get {gets} than other students with the same "
+            f"{students(self.group, self.case.by)} get {gets} other students with the same "
             f"true score (95% interval {span(sign * (end or 0) for end in ends)} SD{way})."
         )
 

@@ -150,5 +150,5 @@ def test_the_page_on_keeping_watch_runs(project, corpora):
         assert [line for line in block.splitlines() if line not in outcome.output] == []
 
     hidden = pd.read_csv("persuade_scores.csv")[["id", "item", "human"]]
-    project.write("to_rate.csv", pd.read_csv("to_rate.csv").merge(hidden))
+    project.write("to_rate.csv", pd.read_csv("to_rate.csv").dropna(axis=1).merge(hidden))
     assert project.audit("scored.csv", "--scores=to_rate.csv").code == 1

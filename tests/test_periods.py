@@ -20,7 +20,7 @@ from evenhand.stats.drift import Series
 SPELLINGS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y"),
     *("%d %B %Y", "%b %d, %Y", "%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%dT23:59:00.5+09:00"),
-    *("%m/%d/%Y 11:05 PM", "%B %d, %Y at 9:00"),
+    *("%m/%d/%Y 11:05 PM", "%a %d/%m/%Y", "%A, %m/%d/%Y", "%B %d, %Y at 9:00"),
 ]
 
 
@@ -80,6 +80,9 @@ def test_months_and_listed_periods():
         (["13/01/2027", "01/14/2027"], "no one order fits all"),
         (["4 Jan", "5 Jan"], "no year"),
         (["December", "January"], "no year"),
+        (["29/03", "05/04"], "several numbers"),
+        (["Q4 25", "Q1 26"], "several numbers"),
+        (["Day 1 of 2/2027", "Day 2 of 1/2027"], "several numbers"),
         (["Fall", "Spring"], "their order is ambiguous"),
         (["51", "52", "1", "2"], "over a new year"),
         (["2027-01-04", "my answer"], "1 cells that are none"),
@@ -141,6 +144,9 @@ def test_machine_scores_alone_never_fail_and_ratings_settle_them(project):
     outcome = project.audit(unread, "--period=week")
     assert (outcome.code, "Early warning: from 6 on" in outcome.output) == (5, True)
     assert "have humans rate" in outcome.output
+    assert pd.read_csv("reports/out/verdicts.csv").why.tolist() == ["an early warning (gender)"]
+    waiver = {"audit": "early_warning", "reason": "A new district", "expires": "2999-01-01"}
+    assert evenhand.evaluate(unread, period="week", waivers=[waiver]).verdict == "pass"
     settled = evenhand.evaluate(frame, period="week", reliability=0.85)
     assert (settled.verdict, [w.settled for w in settled.monitoring[0].warnings]) == (
         "pass",
@@ -217,3 +223,27 @@ def test_a_few_students_with_many_responses_raise_no_warning():
         frame.assign(machine=frame.machine.mask(few & (frame.week == 4), 0)), period="week"
     )
     assert "nonbinary" not in [each.group for each in report.monitoring[0].warnings]
+
+
+def test_one_students_many_responses_to_one_item_show_nothing():
+    frame = weeks(0, count=5, size=1000).assign(student=lambda f: f.index)
+    one = (frame.week == 5) & (frame.index % 30 == 0)
+    frame.loc[one | (frame.week < 4) & (frame.index % 20 == 0), "gender"] = "x"
+    frame.loc[one, ["student", "machine"]] = -1, 0
+    watched = evenhand.evaluate(frame, period="week").monitoring[0]
+    assert watched.warnings == []
+    assert [r.drift for r in watched.rows if (r.group, r.period) == ("x", "5")] == [None]
+
+
+def test_a_new_item_is_named_as_not_watched():
+    frame = weeks(0, count=5, size=1500).assign(item=lambda f: np.where(f.week == 5, "new", "old"))
+    report = evenhand.evaluate(frame.assign(human=frame.human.mask(frame.week == 5)), period="week")
+    assert (report.monitoring[0].selection, "does not watch new" in str(report)) == (
+        "unknown",
+        True,
+    )
+
+
+def test_a_warning_starts_in_a_period_in_which_the_group_has_responses():
+    frame = weeks(0, 8, 0.5).query("not (gender == 'male' and 3 < week < 8)")
+    assert [each.since for each in audit(frame).monitoring[0].warnings] == ["8"]

@@ -22,7 +22,7 @@ def draw(project, frame, *arguments):
     Path("s.csv").unlink(missing_ok=True)
     scored = project.write("scored.csv", frame.drop(columns=["human", "human2"]))
     outcome = project.run("sample", scored, "--out=s.csv", *arguments)
-    return outcome, pd.read_csv("s.csv") if outcome.code == 0 else None
+    return outcome, pd.read_csv("s.csv").dropna(axis=1) if outcome.code == 0 else None
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -39,6 +39,7 @@ def test_it_spends_the_budget_and_its_weights_add_up_to_each_group(project, seed
     for told in (both.gender == "male", both.machine, both.id.str[1:].astype(int)):
         assert abs(np.corrcoef(told, both.index)[0, 1]) < 3.5 / len(both) ** 0.5
     assert "male students" in outcome.output
+    assert Path("s.csv").read_text().startswith("id,sampling_weight,ratings,human,human2\n")
 
 
 def test_the_ratings_go_back_in_and_the_overall_figures_are_of_everyone(project):
@@ -138,3 +139,16 @@ def test_every_rated_response_needs_its_weight(cell):
     frame = population(size=300).assign(sampling_weight=lambda f: np.where(f.index == 3, cell, "2"))
     with pytest.raises(evenhand.InputError, match="has none in row 5"):
         evenhand.evaluate(frame)
+
+
+def test_item_narrows_the_sample(project):
+    frame = population(size=600).assign(item=np.resize(["a", "b"], 600))
+    assert {*draw(project, frame, "--size=80", "--item=b")[1]["item"]} == {"b"}
+
+
+@pytest.mark.parametrize(("lost", "said"), [(3, False), (90, True)])
+def test_ratings_that_did_not_come_back_are_named(lost, said):
+    frame = population(size=600).assign(sampling_weight=2.0)
+    frame.loc[300:, ["human", "human2", "sampling_weight"]] = np.nan
+    frame.loc[: lost - 1, ["human", "human2"]] = np.nan
+    assert (f"{lost} of the 300 responses that have" in str(evenhand.evaluate(frame))) == said

@@ -20,6 +20,7 @@ Date = datetime.date
 TIME = r"(?i)(?:T|,? +(?:at +)?)\d{1,2}:\d\d.*$"
 IN_FIGURES = re.compile(r"(\d{1,4}) ?([-/.]) ?(\d{1,2}) ?[-/.] ?(\d{1,4})\.?")
 MONTH = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
+WEEKDAY = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)([a-z]*day|s|rs?)?\.?,? (?=\d+[-/.]\d)")
 SERIALS, SERIAL_ZERO = (36526, 73050), Date(1899, 12, 30)  # a spreadsheet's, from 2000 to 2099
 MOST_SPELLINGS = 100_000
 LIST_THEM = "List them in order, with periods = [...] in the config."
@@ -98,6 +99,12 @@ def _numbered(names: Sequence[str], column: str) -> Callable[[str], list[int]]:
             f"Column {column!r} has neither dates alone nor labels that differ only in a number, "
             f"so their order is ambiguous. {LIST_THEM}"
         )
+    runs = ([*map(len, re.findall(r"\d+", name))] for name in names)
+    if len(names) > 1 and any(len(digits) > 1 + (4 in digits) for digits in runs):
+        raise InputError(
+            f"The order of column {column!r} is ambiguous: its labels have several numbers, and "
+            f"are no dates with a year. {LIST_THEM}"
+        )
     lone = sorted(each[0] for each in map(numbers, names) if len(each) == 1)
     if lone and 45 <= lone[-1] <= 53 and lone[0] <= 8 and np.diff(lone).max() > 12:
         raise InputError(
@@ -129,7 +136,7 @@ def periods(
     """With codes in the order of time. `raw` has no times of day."""
     if len(raw.names) > MOST_SPELLINGS:
         raise InputError(f"Column {column!r} has too many different values to be dates or periods.")
-    names = [tidy(name) for name in raw.names]
+    names = [WEEKDAY.sub("", tidy(name)) for name in raw.names]
     if blank := [at for at, name in enumerate(names) if name.casefold() in EMPTY]:
         size = int(np.isin(raw.codes, blank).sum())
         raise InputError(f"Column {column!r} has no period in {size:,} of its rows.")

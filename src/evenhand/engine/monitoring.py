@@ -11,6 +11,7 @@ from evenhand.data.splits import MIXED
 from evenhand.gate import Agreement, Coverage, EarlyWarning, Routing, ScoreShift, watching
 from evenhand.gate.alpha import FALSE_ALARMS, look_share
 from evenhand.gate.evidence import CaseKey, Evidence
+from evenhand.gate.waivers import covering
 from evenhand.results.periods import Monitoring, PeriodRow, Signal, Warned
 from evenhand.scorers.protocol import Candidate
 from evenhand.stats.drift import Series
@@ -21,6 +22,7 @@ from evenhand.stats.selection import Selection, selection
 from .evidence import gather
 from .scoring import Scoring
 
+UNWATCHED_FROM = 100  # later responses, with which a group or item that has no baseline is named
 SIGNAL_SHARES: dict[Signal, float] = {"score": 0.8, "unscored": 0.1, "routed": 0.1}  # of the alpha
 
 
@@ -37,7 +39,6 @@ class Monitor:
         self.asked = chosen & (data.audited | self.plan.ledger.unrated & bool(scorer.column))
         self.scored = self.asked & ~np.isnan(self.raw)
         self.baseline = max(min(self.plan.settings.baseline_periods, len(self.period.names) - 1), 1)
-        self.distinct = data.identified and data.student is None
         self.evidence = cache(self._evidence)
 
     def _evidence(self, item: str | None, by: str) -> Evidence:
@@ -60,7 +61,23 @@ class Monitor:
             sample = Sample(("",), 0 * cell, cells[1], own, own, own, student)
             inflation = sample.design_effect(residual)
         totals = Series.running(cells, self._shape(by), own)
-        return Series(totals, self.baseline, in_sds, inflation, self.distinct)
+        few = in_sds and not (self.data.identified and self.data.student is None)
+        return Series(totals, self.baseline, in_sds, inflation, self._students(by) if few else None)
+
+    def _students(self, by: str) -> Floats:
+        """Of the scored responses. Without ids, all items may have the same students."""
+        (period, item, group), shape = self._cells(by, self.scored), self._shape(by)
+
+        def counted(items: Ints) -> Floats:
+            cell = np.ravel_multi_index((period, items, group), shape)
+            if (student := self.data.student) is not None:
+                size = int(student.max()) + 1
+                cell = np.unique(cell * size + student[self.scored]) // size
+            return tabulate(np.unravel_index(cell, shape), shape)
+
+        each = counted(item)
+        together = each if self.data.student is None else counted(0 * item)
+        return np.concatenate([together.max(1, keepdims=True), each], 1)
 
     def _signals(self, by: str) -> dict[Signal, Series]:
         return {
@@ -92,7 +109,19 @@ class Monitor:
         for signal, series in signals.items():
             limit = self.audit.scores if signal == "score" else self.audit.rates
             given = series, limit, alpha * SIGNAL_SHARES[signal], not self.plan.settings.item
-            yield from (self._warning(by, move) for move in watching.moves(signal, *given))
+            for move in watching.moves(signal, *given):
+                key = CaseKey((found := self._warning(by, move)).item, self.scorer.name, None, by)
+                if not covering(self.plan.waivers, key, self.audit.name):
+                    yield found
+
+    def _unwatched(self, signals: dict[str, dict[Signal, Series]]) -> Iterator[str]:
+        """The groups and items that have enough responses only after the first periods."""
+        for by, own in signals.items():
+            sizes = own["score"].totals[0][[self.baseline, -1]]
+            for labels, axis in ((self.data.groups[by], 1), (self.data.item, 2)):
+                first, whole = sizes.sum(axis)
+                new = np.flatnonzero((first < JUDGED) & (whole - first >= UNWATCHED_FROM))
+                yield from (labels.names[code] for code in new.tolist())
 
     def _rows(
         self, by: str, signals: dict[Signal, Series], warned: list[Warned]
@@ -102,7 +131,6 @@ class Monitor:
             tabulate(self._cells(by, rows), self._shape(by))
             for rows in (self.asked | self.routed, self.asked & self.data.audited)
         )
-        fewest = sizes.sum(1) if self.distinct else sizes.max(1)
         starts = {w.group: self.period.names.index(w.since) for w in warned[::-1] if w.by == by}
         for at, period in enumerate(self.period.names):
             one = self.evidence(None, by).during(at, at + 1)
@@ -110,7 +138,7 @@ class Monitor:
             drift, se = (each[0] for each in signals["score"].drift(at, at + 1))
             rates = {key: signals[key].means(at, at + 1) for key in ("unscored", "routed")}
             for code in np.flatnonzero(sizes[at].sum(0)).tolist():
-                shown, own = fewest[at, code] >= SHOWN, shifts.get(names[code])
+                shown, own = sizes[at, :, code].sum() >= SHOWN, shifts.get(names[code])
                 known, half = shown and not np.isnan(drift[code]), Z95 * se[code]
                 yield PeriodRow(
                     by=by,
@@ -133,7 +161,8 @@ class Monitor:
             return []
         placed = data.scales.place(raw := self.raw[rows], data.item.codes[rows])
         weight = np.ones(rated.sum()) if data.weight is None else data.weight[rows][rated]
-        return [selection(g.codes[rows], placed, raw, rated, weight) for g in data.groups.values()]
+        by = (*data.groups.values(), data.item)
+        return [selection(g.codes[rows], placed, raw, rated, weight) for g in by]
 
     def monitoring(self) -> Monitoring:
         """All of it."""
@@ -146,6 +175,7 @@ class Monitor:
             baseline=self.baseline,
             rows=[row for by, own in signals.items() for row in self._rows(by, own, warned)],
             warnings=warned,
+            unwatched=[*filter(None, dict.fromkeys(self._unwatched(signals)))],
             selection=state,
             selection_message=message,
         )

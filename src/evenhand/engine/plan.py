@@ -21,6 +21,7 @@ from evenhand.data.splits import MIXED, Split
 from evenhand.data_contracts.loading import Frames, Loaded, load
 from evenhand.data_contracts.roles import Roles
 from evenhand.data_contracts.split_contracts import check_splits, split_notes
+from evenhand.gate import EarlyWarning
 from evenhand.gate.alpha import case_alpha, look_share
 from evenhand.gate.evidence import CaseKey
 from evenhand.gate.policies import ALL_CASE_AUDITS, PolicyAudit, case_audits
@@ -107,7 +108,7 @@ class Plan:
             new.name == old.name or (new.column and new.column == old.column) for new in scorers
         ):
             raise InputError(f"--compare-with names {old.name}, which is the scorer under audit.")
-        known = dict.fromkeys(audit.name for audit in ALL_CASE_AUDITS)
+        known = dict.fromkeys(audit.name for audit in (*ALL_CASE_AUDITS, EarlyWarning()))
         for name in (name for waiver in settings.waivers for name in waiver.audit):
             if name not in (*known, ANY_AUDIT):
                 raise InputError(f"A waiver names {name!r}, not one of: {', '.join(known)}.")

@@ -106,8 +106,9 @@ def sample(settings: Settings, budget: int, target: Path) -> list[str]:
     twice = rng.permutation(len(rows)) < plan.second
     columns = {name: [own[row] for row in rows] for name, own in data.keys.items()}
     weights = (population.sizes / plan.first)[cell[rows]].round(6)
+    to_fill = [settings.column.get(role, role) for role in ("human", "human2")]
     more = {"sampling_weight": weights.tolist(), "ratings": (1 + twice).tolist()}
-    table = columns | more
+    table = columns | more | {name: [""] * len(rows) for name in to_fill}
     write_atomically(target, to_csv([*table], zip(*table.values(), strict=True), False))
     assumed = "as declared" if population.declared else "which is assumed"
     return [
@@ -115,5 +116,5 @@ def sample(settings: Settings, budget: int, target: Path) -> list[str]:
         f"For a fair scorer and raters of reliability {population.reliability:.2f}, {assumed}, "
         "4 times in 5:",
         *_expectations(data.groups, population, plan, ruled_out),
-        f"Add the ratings to that file as human and human2, and audit with --scores={target}.",
+        f"Fill in the ratings there, and audit with --scores={target}.",
     ]

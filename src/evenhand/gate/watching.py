@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.data.arrays import ratio
+from evenhand.data.arrays import Floats, ratio
 from evenhand.data.labels import students
 from evenhand.results import Finding
 from evenhand.results.cases import TrueShift
@@ -26,11 +26,11 @@ SAID = {
 UNLIKE, SURE = 0.05, 0.001  # the distance and the p-value at which rated responses are unlike all
 SELECTED: dict[Selected, str] = {
     "representative": "The responses that humans rated show no difference from the rest, in their "
-    "groups or their machine scores.",
+    "groups, items or machine scores.",
     "weighted": "With their sampling weights, the rated responses stand for the rest.",
-    "unknown": "The responses that humans rated are unlike the rest in their groups or machine "
-    "scores, by {:.0%}, and how they were chosen is not known. The figures may not hold for the "
-    "rest. Give each its sampling_weight, or choose them with evenhand sample.",
+    "unknown": "The responses that humans rated are unlike the rest in their groups, items or "
+    "machine scores, by {:.0%}, and how they were chosen is not known. The figures may not "
+    "hold for the rest. Give each its sampling_weight, or choose them with evenhand sample.",
     "not checked": "",
 }
 
@@ -44,6 +44,11 @@ class Move(NamedTuple):
     start: int
     estimate: float
     se: float
+
+
+def _last_greatest(values: Floats) -> int:
+    """Periods in which a group has no responses tie with the next one."""
+    return len(values) - 1 - int(values[::-1].round(9).argmax())
 
 
 def moves(
@@ -64,12 +69,12 @@ def moves(
     found[1:] &= ~found[0]
     since = cache(lambda first, start: series.drift(start, last, (first, start)))
     for row, group in np.argwhere(found).tolist():
-        at = int(z[:, row, group].argmax()), row, group
+        at = _last_greatest(z[:, row, group]), row, group
         move = Move(signal, row - 1 if row else None, group, later[at[0]], estimate[at], se[at])
         # A move that ratings have long settled must not hide a newer one.
         while after := range(move.start + 1, last):
             sizes, errors = np.array([since(move.start, s) for s in after])[..., row, group].T
-            best = int((strength := np.nan_to_num(np.abs(ratio(sizes, errors, 0)))).argmax())
+            best = _last_greatest(strength := np.nan_to_num(np.abs(ratio(sizes, errors, 0))))
             if strength[best] <= needed[row] or abs(sizes[best]) <= limit:
                 break
             move = move._replace(start=after[best], estimate=sizes[best], se=errors[best])
@@ -112,10 +117,14 @@ def warning(
         moved="risen" if moved else "fallen",
         size=f"{amount(measure, size)} {unit(measure)}",
     )
-    ends = span(measure, (size - half, size + half))
+    ends = span(measure, (size - half, min(size + half, np.inf if move.signal == "score" else 1)))
     message = f"Early warning: from {since} on, the {said} (95% interval {ends})."
     settled = bool(shift and shift.cleared) and all(f.verdict == "pass" for f in findings)
     step = "Human ratings since then show that the scorer is still within its limits."
+    if not settled:
+        step = _step(who, f"{since} onwards", findings, shift)
+    if not settled and move.signal != "score":
+        step = f"Find out why, and have humans rate a sample of all responses from {since} onwards."
     return Warned(
         by=by,
         group=group,
@@ -126,7 +135,7 @@ def warning(
         interval=(move.estimate - half, move.estimate + half),
         settled=settled,
         message=message,
-        step=step if settled else _step(who, f"{since} onwards", findings, shift),
+        step=step,
     )
 
 

@@ -241,7 +241,7 @@ class AuditSession:
             for name in self.config.stash.get(TAKEN, [])
         ]
         self._lines = [*terminal.summary(report), *taken, f"Report: {folder / 'report.html'}"]
-        self._lines += [f"Private rows, which name students: {private}"] if private else []
+        self._lines += [f"Private rows, which name students: {private}"] if report.private else []
         if status != Code.OK or report.verdict == "pass":
             return status
         if report.verdict == "inconclusive":

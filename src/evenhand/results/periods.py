@@ -49,5 +49,6 @@ class Monitoring(Model):
     baseline: int  # how many of the first periods the machine scores are compared with
     rows: list[PeriodRow]
     warnings: list[Warned]
+    unwatched: list[str]  # groups and items with too few responses in those to be compared
     selection: Selected
     selection_message: str

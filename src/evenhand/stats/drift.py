@@ -24,7 +24,8 @@ class Series:
     baseline: int  # how many of the first periods the later ones are compared with
     in_sds: bool  # of the baseline's values on each item; otherwise the values are 0 and 1
     inflation: float = 1.0  # the design effect of students who gave several responses
-    distinct: bool = True  # whether every response is known to be another student's
+    # Period × (all items, then each item) × group, where these are fewer than the responses.
+    students: Floats | None = None
 
     @staticmethod
     def running(cells: tuple[Ints, ...], shape: tuple[int, ...], values: Floats) -> Floats:
@@ -60,8 +61,9 @@ class Series:
             return np.concatenate([each.sum(-2, keepdims=True), each], -2)
 
         enough = with_all(n * (weight > 0)).min(0) >= JUDGED
-        if not self.distinct:  # all items may have the same students
-            enough[0] &= (n * (weight > 0)).max(1).min(0) >= SHOWN
+        for low, high in spans:
+            if self.students is not None:  # all periods may have the same ones
+                enough &= self.students[low:high].max(0) >= SHOWN
         whole = np.where(enough, with_all(weight), np.nan)
         moved = with_all(weight * (mean[1] - mean[0]) * unit)
         return Drift(moved / whole, np.sqrt(with_all(weight**2 * variance)) / whole)

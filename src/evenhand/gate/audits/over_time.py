@@ -43,6 +43,8 @@ def dated(audit: CaseAudit, found: Finding, evidence: Evidence) -> Finding:
     """A failure of an audit that is watched says when it began."""
     if found.verdict != "fail" or audit not in evidence.watched or found.estimate is None:
         return found
+    if found.policy == "strict" and audit.judge(evidence, "default").verdict != "fail":
+        return found  # it is only too uncertain, which has no beginning
     since = _began(audit, found, evidence)
     message = f"{found.message} It most likely began in {since}."
     return found.model_copy(update={"message": message, "began": since})
