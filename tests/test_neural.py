@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -245,6 +246,19 @@ def test_after_training_predictions_are_transformers_own(monkeypatch, dtype, one
         features, plain, atol=1e-4 if dtype == torch.float32 else 0.1, rtol=0
     )
     assert (last(features).argmax(1).numpy() == task.scores).mean() > 0.9
+
+
+def test_a_folds_scores_do_not_depend_on_which_folds_came_before():
+    def scores(*folds):
+        tuned._shared.cache_clear()
+        for rows in folds:
+            fold = replace(task, train=rows, scores=task.scores[rows], weights=task.weights[rows])
+            found = tuned.score(Checkpoint.find(TINY), False, Tuning(head="regression"), fold)
+        return found.values.tolist()
+
+    texts = tuple(written().text[:96])
+    task = replace(four_words(), corpus=Corpus(texts, 96))
+    assert scores(np.arange(60), np.arange(30, 96)) == scores(np.arange(30, 96))
 
 
 def four_words(scale="0:3"):

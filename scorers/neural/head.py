@@ -21,8 +21,8 @@ TYPICAL = 160  # training rows, evenly spaced by score, on which the mean and SD
 class Head(torch.nn.Module):
     """It works in float32, and in SDs of the training scores."""
 
-    def __init__(self, task: Task, known: Ints, features: Tensor, classify: bool) -> None:
-        """Ridge regression on the features of the `known` training rows."""
+    def __init__(self, task: Task, features: Tensor, classify: bool) -> None:
+        """Ridge regression on the features of the training rows."""
         super().__init__()
         self.task, self.classify = task, classify
         self.mean = float(np.average(task.scores, weights=task.weights))
@@ -36,8 +36,8 @@ class Head(torch.nn.Module):
         spread = torch.maximum(spread, spread.median() / 2).clamp(min=1e-4)
         ridge = RidgeCV(PENALTIES * features.shape[1]).fit(
             ((features - self.centre) / spread).double().numpy(),
-            self.targets[known].numpy(),
-            task.weights[known],
+            self.targets.numpy(),
+            task.weights,
         )
         self.error = float(np.clip(np.nan_to_num(-ridge.best_score_, nan=1), 0.02, 1))
         weight = torch.tensor(ridge.coef_).float()[None] / spread

@@ -2,7 +2,7 @@
 
 import gc
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +13,6 @@ import torch
 import transformers
 from torch import Tensor
 
-from evenhand.data.arrays import Ints
 from evenhand.data.errors import ScorerError
 
 from ..checkpoints import Checkpoint
@@ -26,7 +25,6 @@ from .training import frozen_by_epoch, train
 
 CUE = "\nScore:"
 MOST_CLASSES = 7
-MOST_FOR_THE_HEAD = 2000  # training rows
 _one_at_a_time = threading.Lock()
 GIBBERISH = (
     (r"[\p{Cc}\p{Cf}\x{FFFD}&&[^\n\t]]", ""),
@@ -69,13 +67,16 @@ class Shared:
     """What the pretrained model makes of each answer, which is the same in every fold."""
 
     below: dict[int, Tensor] = field(default_factory=dict)
-    features: dict[int, Tensor] = field(default_factory=dict)
+    features: Tensor | None = None  # what the last layer is given
 
-    def features_of(self, network: Network, rows: Ints) -> Tensor:
-        """What the last layer is given for these rows."""
-        if new := [row for row in rows.tolist() if row not in self.features]:
-            self.features.update(zip(new, network.predict(np.array(new)), strict=True))
-        return torch.stack([self.features[row] for row in rows.tolist()])
+    def features_of(self, network: Network, task: Task) -> Tensor:
+        """All answers are run at once, so that no fold's last digits depend on an earlier fold."""
+        if self.features is None:
+            self.features = replace(network, below=self.below).predict(
+                np.arange(task.corpus.answers)
+            )
+        network.below = dict(self.below)
+        return self.features[torch.from_numpy(task.train)]
 
 
 @lru_cache(maxsize=1)
@@ -139,10 +140,9 @@ def fit(base: Checkpoint, causal: bool, tuning: Tuning, task: Task) -> Tuned:
     frozen = frozen_by_epoch(model, tuning)[0]
     shared = _shared(base, tokenizer, task.corpus, frozen, dtype)
     tokens = tokenize(tokenizer, task.corpus)
-    network = Network(model.to(device), tokens, frozen, shared.below, cued=causal)
-    known = np.random.default_rng(task.seed).permutation(len(task.train))[:MOST_FOR_THE_HEAD]
+    network = Network(model.to(device), tokens, frozen, cued=causal)
     classify = tuning.head == "classification" and not regression
-    head = Head(task, known, shared.features_of(network, task.train[known]), classify)
+    head = Head(task, shared.features_of(network, task), classify)
     train(network, head, task, tuning)
     head.install(last, network.predict(task.train[head.typical]))
     return Tuned(network, place, last, tokenizer)
