@@ -39,12 +39,17 @@ def deciding(case: Case) -> list[Finding]:
     )
 
 
+def _neediest(case: Case) -> Shift | None:
+    """The group that the audit's message is about. Of two that mirror each other, the smaller."""
+    doubtful = [s for s in shifts(case) if s.found.required and s.state == "not cleared"]
+    return min(doubtful, key=lambda s: (-s.found.cost, case.groups[s.group]), default=None)
+
+
 def _more_data(case: Case, audit: Finding) -> str:
     if len(case.groups) - len(case.too_small) < 2:
         return "Collect rated responses until two groups have 20 students each."
-    needy = [shift for shift in shifts(case) if shift.found.required and shift.found.cost]
-    if needy and audit.name == "score_shift":
-        _, group, found = max(needy, key=lambda shift: shift.found.cost)
+    if audit.name == "score_shift" and (needy := _neediest(case)) and needy.found.cost:
+        _, group, found = needy
         own, others, twice = found.more_responses, found.more_from_others, found.more_second_ratings
         who = students(group, case.by)
         sides = {f"{own:,} more responses by {who}": own, f"{others:,} more by others": others}
@@ -118,8 +123,7 @@ class Advice:
     def _affected(self) -> Shift | None:
         if self.audit.verdict == "fail" or self.audit.name != "score_shift":
             return worst_off([self.case])
-        doubtful = [s for s in shifts(self.case) if s.found.required and s.state == "not cleared"]
-        return max(doubtful, key=lambda s: (s.found.cost, -(s.found.middle or 0)), default=None)
+        return _neediest(self.case)
 
     @property
     def sentences(self) -> list[str]:

@@ -53,6 +53,8 @@ class Item:
         """What that means for it."""
         if self.held_back and self.verdict in ("pass", "waived"):
             return "cannot go live until all items together pass"
+        if self.name is None and self.verdict == "pass" and any(c.item for c in self.report.cases):
+            return "the items pass when taken together"
         return STATUSES[self.verdict]
 
     @property

@@ -133,6 +133,17 @@ def test_a_failure_of_agreement_opens_with_how_far_off_and_where(tmp_path):
     assert "at human score 2, where 100% of responses were marked down and 0% up" in opening
 
 
+@pytest.mark.parametrize("sizes", [(30, 90), (90, 30)])
+def test_the_next_step_is_about_the_group_that_the_finding_names(tmp_path, sizes):
+    opening = page(evenhand.evaluate(scored(0, *sizes)), tmp_path).select_one(".opening").text
+    named = re.findall(r"(?:out for|responses by|\. ) ?(\w*ale) students", opening)
+    assert [name.lower() for name in named] == ["male" if sizes[0] < sizes[1] else "female"] * 3
+
+
+def test_a_pooled_pass_does_not_say_that_its_items_can_go_live(ellipse):
+    assert "can go live" not in {*ellipse[1].table("items").status}
+
+
 def test_items_come_worst_first_with_their_figures():
     sizes = {"fine": (0, 700), "few": (0, 15), "bad": (0.3, 700), "worse": (0.6, 700)}
     frame = pd.concat(scored(d, n, n, item=name) for name, (d, n) in sizes.items())
