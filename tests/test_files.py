@@ -376,7 +376,7 @@ def test_paths_in_the_config_start_from_its_folder(project):
 @pytest.mark.parametrize("what", [what for what in bounds.MOST if "sheet" not in what])
 def test_input_past_a_limit_is_refused(project, monkeypatch, what):
     monkeypatch.setitem(bounds.MOST, what, 1)
-    outcome = project.audit(CLEAN.assign(text="an answer"))
+    outcome = project.audit(CLEAN.assign(text="an answer", week=CLEAN.index % 2), "--period=week")
     assert (outcome.code, outcome.report) == (4, None)
     assert f"{what}; the limit is 1." in outcome.output
 
