@@ -4,9 +4,9 @@ from evenhand.gate import EarlyWarning, RecentPeriods
 from evenhand.testing import Finding, audit, require
 
 
-@audit(RecentPeriods())
+@audit(RecentPeriods(lag=0))
 def test_recent_periods(finding: Finding) -> None:
-    """The latest periods pass the audits by themselves, whatever came before them."""
+    """The latest periods pass the audits by themselves, and at most `lag` of them are unrated."""
     require(finding)
 
 

@@ -18,14 +18,21 @@ from .table import Table, as_labels, repeat
 LEAST_MATCHED = 0.1  # of the smaller file's rows
 
 
+def _unguarded(cells: Any) -> Any:
+    """Without the apostrophe with which `sample` keeps a spreadsheet from running a cell."""
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        return pc.replace_substring_regex(cells, r"^'\s*([-+=@])", r"\1")
+    return cells
+
+
 def _keys(table: Table, roles: Roles, by_item: bool, loose: bool = False) -> Any:
-    ids = tidy_ids(table.columns[roles["id"]])
+    ids = _unguarded(tidy_ids(table.columns[roles["id"]]))
     if loose:
         ids = pc.utf8_ltrim(pc.utf8_lower(ids), "0'")
     ids = pc.if_else(pc.equal(ids, ""), None, ids)
     if not by_item:
         return ids
-    item = as_labels(table.columns[roles["item"]])
+    item = as_labels(_unguarded(table.columns[roles["item"]]))
     return pc.binary_join_element_wise(repeat([slug(n) for n in item.names], item.codes), ids, "\0")
 
 

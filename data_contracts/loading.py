@@ -57,7 +57,7 @@ def _table(roles: Roles, frames: Frames) -> Table:
     if frames.scores is not None:
         return join(table, from_frame(frames.scores, roles), roles)
     if settings.scores:
-        return join(table, stack(settings.scores, roles), roles)
+        return join(table, stack(settings.scores, roles, roles["item"] in table.columns), roles)
     return table
 
 

@@ -6,7 +6,6 @@ from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from evenhand.config.settings import TRAIT_OF
 from evenhand.data import labels
@@ -14,14 +13,14 @@ from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import within
 from evenhand.data.errors import InputError
 from evenhand.data.labels import Labels, find
-from evenhand.data.periods import TIME, periods
+from evenhand.data.periods import periods
 from evenhand.data.ratings import independent_ratings
 from evenhand.data.responses import ROUTED, Responses
 from evenhand.data.scale import Scales, number
 
 from . import cells
 from .roles import Roles
-from .table import Table, as_labels
+from .table import Table, as_labels, without_times
 
 
 class Reading:
@@ -147,7 +146,7 @@ class Reading:
         settings = self.settings
         if not settings.period:
             return None
-        dates = as_labels(pc.replace_substring_regex(self.table.columns[settings.period], TIME, ""))
+        dates = as_labels(without_times(self.table.columns[settings.period]))
         return periods(
             dates, settings.period, settings.every, settings.date_order, settings.periods
         )

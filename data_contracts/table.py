@@ -1,6 +1,7 @@
 """One table from all the user's files: stacked, and with one item to a row."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +24,11 @@ from .formats import Request, Sheet, read, read_frame
 from .roles import Roles
 
 SPLIT_WORD = re.compile(r"(?:^|[\W_]+)(train(?:ing)?|dev|valid(?:ation)?|test)(?=$|[\W_])", re.I)
+TIME = r"(?i)(?:T|,? +(?:at +)?)\d{1,2}:\d\d.*$|^(\d{5})[.,]\d+$"  # or a spreadsheet's fraction
+PERIOD_WORD = re.compile(
+    r"(?i)(?<![^\W_])((week|wk|day|month|period)[\W_]*\d+|20\d\d([\W_]?w?\d\d){1,2}(?!\d)"
+    r"|(\d\d?[\W_]){1,2}20\d\d)"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,7 +91,25 @@ def _read(source: Source, roles: Roles) -> Sheet:
     return replace(sheet, columns=more | sheet.columns)
 
 
-def stack(paths: Sequence[Path], roles: Roles) -> Table:
+def without_times(dates: Any) -> Any:
+    """A response belongs to the date that is written, whatever its time of day and its zone."""
+    return pc.replace_substring_regex(dates, TIME, r"\1")
+
+
+def _over_time(names: list[str], sheets: Sequence[Sheet], period: str) -> list[str]:
+    """The files' items, less any dates. Files that follow each other in time are one item."""
+    names = [PERIOD_WORD.sub("", name).strip(" _-.") or "unnamed" for name in names]
+    periods: dict[str, set[str]] = {name: set() for name in names}
+    for name, sheet in zip(names, sheets, strict=True):
+        if (cells := sheet.columns.get(period)) is not None:
+            some = cells.take(np.arange(0, len(cells), 1 + len(cells) // 5000))
+            periods[name].update(without_times(some).to_pylist())
+    items = Counter(each for own in periods.values() for each in own)
+    side_by_side = 2 * sum(n > 1 for n in items.values()) > len(items)
+    return names if side_by_side else [""] * len(names)
+
+
+def stack(paths: Sequence[Path], roles: Roles, as_items: bool = True) -> Table:
     """Several files are items, or the sides of a split, by their names unless columns say so."""
     found = sources(paths)
     files, stems = [each.path for each in found], [each.table for each in found]
@@ -97,7 +121,8 @@ def stack(paths: Sequence[Path], roles: Roles) -> Table:
     is_split = all(splits) and len({fold(side) for side in splits}) > 1
     items = [SPLIT_WORD.sub("", stem).strip(" _-.") if is_split else stem for stem in stems]
     implied = {roles["split"]: splits} if is_split else {}
-    implied |= {roles["item"]: items} if len({fold(item) for item in items}) > 1 else {}
+    items = _over_time(items, sheets, period) if (period := roles.settings.period) else items
+    implied |= {roles["item"]: items} if as_items and len({*map(fold, items)}) > 1 else {}
     names = [
         name for name in roles.wanted if name in implied or any(name in s.columns for s in sheets)
     ]

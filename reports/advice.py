@@ -57,6 +57,8 @@ def _more_data(case: Case, audit: Finding) -> str:
         steps = [f"collect and rate about {more}"] * bool(more)
         steps += [f"have about {twice:,} more responses rated twice"] * bool(twice)
         return sentence(f"{', and '.join(steps)}.")
+    if audit.policy == "periods":
+        return "Have humans rate some of those responses, which evenhand sample can choose."
     if audit.measure == "degradation":
         return "Have some responses rated twice, or declare human_qwk."
     return "Collect more rated responses, and have humans score {it} until then."

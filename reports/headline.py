@@ -105,6 +105,8 @@ class Headline:
             return self._passed
         if report.verdict == "inconclusive" and any(check.holds_back for check in report.checks):
             return "INCONCLUSIVE: the scores have moved, and human ratings must show why"
+        if report.verdict == "inconclusive" and any(case.holds_back for case in self.gated):
+            return "INCONCLUSIVE: the latest periods have too few human ratings"
         if len(report.scorers) == 1:
             return TITLES[report.verdict]
         names = listing([*dict.fromkeys(c.scorer for c in self.gated if c.verdict == "fail")])
@@ -142,6 +144,10 @@ class Headline:
             met = f"The pass means that the limits of {and_list(self.report.policies)} were met."
             return [f"{met} Those are limits on estimates, and rule out no size of bias."]
         found = [*self._ruled_out()]
+        recent = (a for case in widest(self.report) for a in case.audits if a.policy == "periods")
+        if latest := [*dict.fromkeys(audit.message for audit in recent if audit.verdict == "pass")]:
+            found.append("That is over all periods together.")
+            found += latest * (len(latest) == 1)
         checks = (check for case in self.gated for audit in case.audits for check in audit.checks)
         if any(c.groups and abs(c.estimate or 0) > abs(c.limit or 0) for c in checks):
             found.append("Some gaps are past their limits, but can be chance or the raters' noise.")
@@ -153,6 +159,7 @@ class Headline:
         passed = {(case.scorer, case.by) for case in self.gated if case.verdict == "pass"}
         for case in self.gated:
             moot = report.verdict == "inconclusive" and (case.scorer, case.by) in passed
+            moot &= not case.holds_back
             found, fair = [], trained_fair(report, case.scorer)
             for audit in deciding(case) if case.outcome == report.verdict and not moot else ():
                 if (key := (case.item, case.scorer, audit.message)) not in said:

@@ -18,7 +18,11 @@ STATUSES = {
     "inconclusive": "lacks data",
     "pass": "can go live",
 }
-LACKS = {"score_shift": "a group is not cleared", "agreement": "agreement is in doubt"}
+LACKS = {
+    "score_shift": "a group is not cleared",
+    "agreement": "agreement is in doubt",
+    "recent_periods": "the latest periods are not rated",
+}
 
 
 @dataclass(frozen=True)
@@ -29,14 +33,16 @@ class Item:
     scorer: str
     cases: list[Case]
     report: Document
-    held_back: bool  # whether its scorer fails over all items together
+    held_back: bool  # whether the case of all items together keeps its scorer from passing
 
     @cached_property
     def warning(self) -> Warned | None:
-        """An early warning that is not settled, if nothing else keeps it from going live."""
+        """An early warning that is not settled, if only that and the latest ratings are lacking."""
         own = (w for m in self.report.monitoring if m.scorer == self.scorer for w in m.warnings)
         found = (w for w in own if not w.settled and w.item in (None, self.name))
-        return next(found, None) if self.lead.outcome in ("pass", "waived") else None
+        unrated = all(audit.policy == "periods" for audit in deciding(self.lead))
+        clear = self.lead.outcome in ("pass", "waived") or (unrated and not self.lead.failures)
+        return next(found, None) if clear else None
 
     @cached_property
     def lead(self) -> Case:
@@ -82,6 +88,8 @@ class Item:
             if case.outcome == self.verdict != "pass":
                 for cause in dict.fromkeys(_causes(case)):
                     found.setdefault(cause, []).extend([case.by] * (cause not in everyone))
+                waived = (f"{audit.name} is waived" for audit in case.audits if audit.waiver)
+                found |= {cause: [] for cause in waived if case.outcome == "inconclusive"}
         return "; ".join(spaced(c) + (f" ({listing(by)})" if by else "") for c, by in found.items())
 
     @property
@@ -112,6 +120,7 @@ def items(report: Document) -> list[Item]:
     for case in report.cases:
         if case.gated:
             cases.setdefault((case.item, case.scorer), []).append(case)
-    failed = {c.scorer for c in report.cases if c.gated and not c.item and c.verdict == "fail"}
-    found = (Item(*key, own, report, key[1] in failed) for key, own in cases.items())
+    pooled = (case for case in report.cases if case.gated and not case.item)
+    held = {case.scorer for case in pooled if case.verdict == "fail" or case.holds_back}
+    found = (Item(*key, own, report, key[1] in held) for key, own in cases.items())
     return sorted(found, key=_badness)

@@ -30,7 +30,7 @@ def to_csv(columns: Sequence[str], rows: Iterable[Iterable[Any]], synthetic: boo
     """A table. If the data is synthetic, a last column says so."""
     file, marks = io.StringIO(), ["synthetic"] * synthetic
     writer = csv.writer(file)
-    writer.writerow([*columns, *["data"] * synthetic])
+    writer.writerow([*map(_cell, columns), *["data"] * synthetic])
     writer.writerows([*map(_cell, row), *marks] for row in rows)
     return file.getvalue().encode()
 
@@ -109,6 +109,7 @@ def _scorers(report: Document) -> Iterator[Row]:
         checks = [c.verdict for c in report.checks if c.gated and c.scorer == scorer.name]
         passed = {case.by for case in cases if case.verdict == "pass"}
         held_back = any(c.holds_back for c in report.checks if c.scorer == scorer.name)
+        held_back |= any(case.holds_back for case in cases)
         passes = cases and passed == {case.by for case in cases} and not held_back
         verdict = "pass" if passes else "inconclusive"
         broken = bool(report.errors or report.verdict == "fail") and not cases

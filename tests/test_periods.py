@@ -16,6 +16,8 @@ from evenhand.data.labels import Labels
 from evenhand.data.periods import periods
 from evenhand.gate.alpha import look_share, recent_starts
 from evenhand.stats.drift import Series
+from evenhand.stats.lapses import longest_lapse
+from evenhand.stats.sample import Sample
 
 SPELLINGS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y"),
@@ -33,12 +35,13 @@ def read(names, every="week", order=None, listed=()):
     return [found.names[code] for code in found.codes], found.names
 
 
-@pytest.mark.parametrize("spelling", [*SPELLINGS, "serial", "cell"])
+@pytest.mark.parametrize("spelling", [*SPELLINGS, "serial", "serial and time", "cell"])
 def test_dates_are_read_however_they_are_spelled(spelling):
     frame = weeks(0, count=1, size=600)
     dates = pd.Series(pd.Timestamp("2026-12-21") + pd.to_timedelta(frame.index % 21, "D"))
     serial = (dates - pd.Timestamp("1899-12-30")).dt.days
-    when = {"serial": serial, "cell": dates}.get(spelling, dates.dt.strftime(spelling))
+    own = {"serial": serial, "serial and time": serial + frame.index / 601, "cell": dates}
+    when = own.get(spelling, dates.dt.strftime(spelling))
     table = evenhand.evaluate(frame.assign(when=when), period="when").table("periods")
     mondays = dates.dt.to_period("W").dt.start_time.dt.strftime("week of %Y-%m-%d")
     assert [*table.groupby("period", sort=False).responses.sum().items()] == sorted(
@@ -146,7 +149,10 @@ def test_machine_scores_alone_never_fail_and_ratings_settle_them(project):
     assert "have humans rate" in outcome.output
     assert pd.read_csv("reports/out/verdicts.csv").why.tolist() == ["an early warning (gender)"]
     waiver = {"audit": "early_warning", "reason": "A new district", "expires": "2999-01-01"}
-    assert evenhand.evaluate(unread, period="week", waivers=[waiver]).verdict == "pass"
+    assert (
+        evenhand.evaluate(unread, period="week", waivers=[waiver], limits={"rating_lag": 3}).verdict
+        == "pass"
+    )
     settled = evenhand.evaluate(frame, period="week", reliability=0.85)
     assert (settled.verdict, [w.settled for w in settled.monitoring[0].warnings]) == (
         "pass",
@@ -247,3 +253,89 @@ def test_a_new_item_is_named_as_not_watched():
 def test_a_warning_starts_in_a_period_in_which_the_group_has_responses():
     frame = weeks(0, 8, 0.5).query("not (gender == 'male' and 3 < week < 8)")
     assert [each.since for each in audit(frame).monitoring[0].warnings] == ["8"]
+
+
+@pytest.mark.parametrize("items", [1, 40])
+def test_earlier_ratings_do_not_pass_the_periods_after_them(items):
+    frame = weeks(0, count=6).assign(item=lambda f: f.index % items)
+    hidden = (frame.week > 3) & (frame.gender == "male")
+    frame.loc[hidden, "machine"] = frame.machine[hidden].sample(frac=1, random_state=0).to_numpy()
+    report = evenhand.evaluate(frame.assign(human=frame.human.mask(hidden)), period="week")
+    assert (report.verdict, report.table("scorers").verdict[0]) == ("inconclusive",) * 2
+    assert f"From 4 on, humans rated none of the {hidden.sum():,} responses by male" in str(report)
+    assert "can go live" not in {*report.table("items").status}
+
+
+def test_a_function_is_not_passed_on_weeks_that_it_was_never_run_on():
+    frame = weeks(0, count=6, size=3000)
+    frame = frame.assign(text=frame.pop("machine"), human=frame.human.mask(frame.week > 4))
+    given = {"period": "week", "scorer": lambda texts: [*map(float, texts)]}
+    verdicts = [
+        evenhand.evaluate(frame, limits={"rating_lag": lag}, **given).verdict for lag in range(3)
+    ]
+    assert verdicts == ["inconclusive", "inconclusive", "pass"]
+
+
+@given(st.integers(0, 999), st.floats(0.002, 1), st.integers(2, 40), st.integers(20, 2000))
+def test_ratings_at_a_steady_rate_are_no_lapse(seed, share, count, size):
+    rng, zeros = np.random.default_rng(seed), np.zeros(count * size, int)
+    human = np.where(rng.random(len(zeros)) < share, 1, np.nan)
+    group, period = (rng.integers(n, size=len(zeros)) for n in (2, count))
+    sample = Sample(("a", "b"), group, zeros, human, human, human, period=period)
+    assert longest_lapse(sample, count, 0) is None
+
+
+def test_a_period_that_has_just_begun_holds_nothing_back_and_a_pass_says_what_it_covers():
+    frame = weeks(0, count=5).iloc[: 4 * 5000 + 60]
+    report = audit(frame.assign(human=frame.human.mask(frame.week == 5)))
+    assert "The ratings from 4 on clear the large groups" in str(evenhand.Report.of(report))
+
+
+@pytest.mark.parametrize("name", ["coverage", "routing"])
+def test_failures_of_coverage_and_routing_say_when_they_began(name):
+    frame = weeks(3)
+    hit = (frame.week > 5) & (frame.gender == "female") & (frame.index % 3 == 0)
+    more = {"routing": {"column": "to", "values": ["human"]}} if name == "routing" else {}
+    frame = frame.assign(machine=frame.machine.mask(hit), to=np.where(hit, "human", "machine"))
+    failures = evenhand.evaluate(frame, period="week", **more).cases[0].failures
+    assert {audit.name: audit.began for audit in failures} == {name: "6"}
+
+
+def test_too_many_cells_over_time_are_refused():
+    index = np.arange(60_000)
+    frame = weeks(0, count=1, size=len(index))
+    frame = frame.assign(week=index % 701, item=index % 1999, gender=index % 10)
+    with pytest.raises(evenhand.InputError, match="cells over time"):
+        evenhand.evaluate(frame, period="week")
+
+
+@pytest.mark.parametrize(
+    ("name", "items"),
+    [
+        ("week{week}", [None]),
+        ("export ({week})", [None]),
+        ("scores_2027-03-0{week}", [None]),
+        ("{item}", ["item1", "item2", None]),
+        ("{item}_week_{week}", ["item1", "item2", None]),
+        ("2027030{week} {item}", ["item1", "item2", None]),
+    ],
+)
+def test_the_files_of_a_growing_folder_are_items_only_if_they_share_periods(project, name, items):
+    frame = weeks(0, 5, 0.4, count=5, size=2000).assign(item=lambda f: np.resize([1, 2], len(f)))
+    names = [name.format(week=row.week, item=f"item{row.item}") for row in frame.itertuples()]
+    for stem, part in frame.drop(columns="item").groupby(np.array(names)):
+        project.write(f"weeks/{stem}.csv", part)
+    report = evenhand.evaluate("weeks", period="week")
+    assert [case.item for case in report.cases] == items
+    assert [(w.group, w.since) for w in report.monitoring[0].warnings] == [("male", "5")]
+
+
+def test_subtraction_does_not_give_a_few_students_scores_in_one_period():
+    frame = weeks(0, count=5, size=1000)
+    frame.loc[(frame.index % 20 == 0) & ((frame.week != 2) | (frame.index < 1060)), "gender"] = "x"
+    few = (frame.gender == "x") & (frame.week == 2)
+    low, high = (
+        audit(frame.assign(machine=frame.machine.mask(few, score))).monitoring[0]
+        for score in (0, 5)
+    )
+    assert [row.drift for row in low.rows] == [row.drift for row in high.rows]

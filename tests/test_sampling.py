@@ -152,3 +152,18 @@ def test_ratings_that_did_not_come_back_are_named(lost, said):
     frame.loc[300:, ["human", "human2", "sampling_weight"]] = np.nan
     frame.loc[: lost - 1, ["human", "human2"]] = np.nan
     assert (f"{lost} of the 300 responses that have" in str(evenhand.evaluate(frame))) == said
+
+
+@pytest.mark.parametrize("prefix", ["s", "-", "=a", "+", "@"])
+def test_each_weeks_sample_joins_from_a_folder_whatever_its_ids(project, prefix):
+    frame = population(size=3000).assign(
+        id=lambda f: prefix + f.index.astype(str), week=lambda f: 1 + f.index % 2
+    )
+    for week, part in frame.groupby("week"):
+        assert draw(project, part, "--size=200")[0].code == 0
+        chosen = pd.read_csv("s.csv", dtype=str)
+        assert not chosen.id.str.match("[-+=@]").any()
+        human = frame.set_index("id").human[chosen.id.str.lstrip("'")].to_numpy()
+        project.write(f"rated/batch {'ab'[week - 1]}.csv", chosen.assign(human=human))
+    report = evenhand.evaluate(frame.drop(columns=["human", "human2"]), scores="rated")
+    assert ([case.item for case in report.cases], report.rows.read) == ([None], 3000)

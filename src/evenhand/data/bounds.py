@@ -12,6 +12,7 @@ MOST = {
     "periods": 750,
     "score levels": 250,
     "table cells (items × groups × levels²)": 50_000_000,
+    "cells over time (periods × items × groups)": 10_000_000,
     "compared cells (items × comparisons × levels²)": 200_000_000,
 }
 

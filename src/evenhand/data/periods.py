@@ -16,8 +16,6 @@ from .labels import EMPTY, Labels, fold, tidy
 Every = Literal["day", "week", "month"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Date = datetime.date
-# A time of day, with any zone, is dropped: a response belongs to the date that is written.
-TIME = r"(?i)(?:T|,? +(?:at +)?)\d{1,2}:\d\d.*$"
 IN_FIGURES = re.compile(r"(\d{1,4}) ?([-/.]) ?(\d{1,2}) ?[-/.] ?(\d{1,4})\.?")
 MONTH = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 WEEKDAY = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)([a-z]*day|s|rs?)?\.?,? (?=\d+[-/.]\d)")
@@ -71,8 +69,8 @@ def _in_words(text: str, column: str) -> tuple[Date, bool] | None:
 
 
 def _date(text: str, order: DateOrder, column: str) -> tuple[Date, bool] | None:
-    if re.fullmatch(r"\d{5}([.,]\d+)?", text) and SERIALS[0] <= int(text[:5]) <= SERIALS[1]:
-        return SERIAL_ZERO + datetime.timedelta(int(text[:5])), True
+    if re.fullmatch(r"\d{5}", text) and SERIALS[0] <= int(text) <= SERIALS[1]:
+        return SERIAL_ZERO + datetime.timedelta(int(text)), True
     if MONTH.search(text):
         return _in_words(re.sub(r"(?<=\d)[T ]\d{6}$", "", text), column)
     text = re.sub(r"^(20\d\d)(\d\d)(\d\d)$", r"\1-\2-\3", text)

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from evenhand.data.arrays import Bools, Floats, Ints, tabulate
-from evenhand.data.bounds import JUDGED, SHOWN
+from evenhand.data.bounds import JUDGED, SHOWN, TESTED
 from evenhand.data.splits import MIXED
 from evenhand.gate import Agreement, Coverage, EarlyWarning, Routing, ScoreShift, watching
 from evenhand.gate.alpha import FALSE_ALARMS, look_share
@@ -52,7 +52,10 @@ class Monitor:
     def _shape(self, by: str) -> tuple[int, ...]:
         return tuple(len(x.names) for x in (self.period, self.data.item, self.data.groups[by]))
 
-    def _series(self, by: str, rows: Bools, values: Floats | Bools, in_sds: bool) -> Series:
+    def _series(
+        self, by: str, rows: Bools, values: Floats | Bools, students: Floats | None = None
+    ) -> Series:
+        """Of scores, which have their `students`, or of whether something happened."""
         cells, own, inflation = self._cells(by, rows), values[rows].astype(float), 1.0
         if self.data.student is not None and own.any():  # one student's responses of one period
             cell = np.ravel_multi_index(cells, self._shape(by))
@@ -60,44 +63,47 @@ class Monitor:
             student = self.data.student[rows].astype(np.int64) * len(self.period.names) + cells[0]
             sample = Sample(("",), 0 * cell, cells[1], own, own, own, student)
             inflation = sample.design_effect(residual)
-        totals = Series.running(cells, self._shape(by), own)
-        few = in_sds and not (self.data.identified and self.data.student is None)
-        return Series(totals, self.baseline, in_sds, inflation, self._students(by) if few else None)
+        totals, in_sds = Series.running(cells, self._shape(by), own), students is not None
+        each_once = self.data.identified and self.data.student is None
+        return Series(totals, self.baseline, in_sds, inflation, None if each_once else students)
 
     def _students(self, by: str) -> Floats:
-        """Of the scored responses. Without ids, all items may have the same students."""
+        """Of the scored responses: period × (all items, then each item) × group."""
         (period, item, group), shape = self._cells(by, self.scored), self._shape(by)
+        if (student := self.data.student) is None:
+            each = tabulate((period, item, group), shape)
+            # Without ids, all items may have the same students.
+            return np.column_stack(
+                [(np.sum if self.data.identified else np.max)(each, 1, keepdims=True), each]
+            )
 
         def counted(items: Ints) -> Floats:
-            cell = np.ravel_multi_index((period, items, group), shape)
-            if (student := self.data.student) is not None:
-                size = int(student.max()) + 1
-                cell = np.unique(cell * size + student[self.scored]) // size
+            cell, size = np.ravel_multi_index((period, items, group), shape), int(student.max()) + 1
+            cell = np.unique(cell * size + student[self.scored]) // size
             return tabulate(np.unravel_index(cell, shape), shape)
 
-        each = counted(item)
-        together = each if self.data.student is None else counted(0 * item)
-        return np.concatenate([together.max(1, keepdims=True), each], 1)
+        return np.column_stack([counted(0 * item)[:, :1], counted(item)])
 
     def _signals(self, by: str) -> dict[Signal, Series]:
+        sizes = (students := self._students(by))[:, 0]
+        # Subtracting a group's other periods would give the scores of these few students.
+        exposed = (sizes > 0) & (sizes < TESTED) & (sizes >= SHOWN).any(0)
+        rows = self.scored & ~exposed[self.period.codes, self.data.groups[by].codes]
         return {
-            "score": self._series(by, self.scored, self.raw, True),
-            "unscored": self._series(by, self.asked, ~self.scored, False),
-            "routed": self._series(by, self.asked | self.routed, self.routed, False),
+            "score": self._series(by, rows, self.raw, students),
+            "unscored": self._series(by, self.asked, ~self.scored),
+            "routed": self._series(by, self.asked | self.routed, self.routed),
         }
 
-    def _warning(self, by: str, move: watching.Move) -> Warned:
+    def _warning(self, by: str, item: str | None, move: watching.Move) -> Warned:
         """With what the human ratings since it began have to say."""
-        item, group = (
-            None if move.item is None else self.data.items[move.item],
-            self.data.groups[by].names[move.group],
-        )
+        group = self.data.groups[by].names[move.group]
         since = self.evidence(item, by).during(move.start, whole=True).at(FALSE_ALARMS)
         limits = self.plan.settings.limits_of(item)
         more = {"score": Agreement(), "unscored": Coverage(), "routed": Routing()}[move.signal]
         shift = ScoreShift().under(limits)
         findings = [audit.judge(since, "default") for audit in (shift, more.under(limits))]
-        own = shift.true_shifts(since).get(group) if since.contrasts else None
+        own = shift.true_shifts(since).get(group)
         # Other groups that are not cleared say nothing of this one.
         findings = findings[findings[0].verdict != "fail" :]
         return watching.warning(
@@ -110,9 +116,10 @@ class Monitor:
             limit = self.audit.scores if signal == "score" else self.audit.rates
             given = series, limit, alpha * SIGNAL_SHARES[signal], not self.plan.settings.item
             for move in watching.moves(signal, *given):
-                key = CaseKey((found := self._warning(by, move)).item, self.scorer.name, None, by)
+                item = None if move.item is None else self.data.items[move.item]
+                key = CaseKey(item, self.scorer.name, None, by)
                 if not covering(self.plan.waivers, key, self.audit.name):
-                    yield found
+                    yield self._warning(by, item, move)
 
     def _unwatched(self, signals: dict[str, dict[Signal, Series]]) -> Iterator[str]:
         """The groups and items that have enough responses only after the first periods."""
@@ -133,8 +140,7 @@ class Monitor:
         )
         starts = {w.group: self.period.names.index(w.since) for w in warned[::-1] if w.by == by}
         for at, period in enumerate(self.period.names):
-            one = self.evidence(None, by).during(at, at + 1)
-            shifts = audit.true_shifts(one) if one.contrasts else {}
+            shifts = audit.true_shifts(self.evidence(None, by).during(at, at + 1))
             drift, se = (each[0] for each in signals["score"].drift(at, at + 1))
             rates = {key: signals[key].means(at, at + 1) for key in ("unscored", "routed")}
             for code in np.flatnonzero(sizes[at].sum(0)).tolist():

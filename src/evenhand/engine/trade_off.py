@@ -34,9 +34,7 @@ def trade_off(scoring: Scoring, scorer: Candidate) -> Iterator[TradeOff]:
                 key, sample, data.scale(key.item), data.scales.ends, FALSE_ALARMS, known
             )
             qwk = float(sample.scored.qwk()) if shows_totals(sample.scored) else None
-            for name, own in (
-                ScoreShift().true_shifts(evidence).items() if evidence.contrasts else ()
-            ):
+            for name, own in ScoreShift().true_shifts(evidence).items():
                 if own.required and own.range:
                     shifts.append((own.middle or 0, by, name))
         shift, by_, group = max(

@@ -40,6 +40,7 @@ class Limits:
     routed_share: float = 0.5
     drift: float = 0.10  # machine SDs
     rate_drift: float = 0.02
+    rating_lag: float = 0  # periods
 
     paper_p: float = 0.05
     paper_msg: float = 0.2

@@ -43,5 +43,5 @@ def run_verdict(cases: Sequence[Case], checks: Sequence[Finding], broken: bool) 
         return "fail"
     passed = {(case.scorer, case.by) for case in gated if case.verdict == "pass"}
     asked = {(case.scorer, case.by) for case in gated}
-    held_back = any(check.holds_back for check in checks)
+    held_back = any(case.holds_back for case in gated) or any(c.holds_back for c in checks)
     return "pass" if gated and passed == asked and not held_back else "inconclusive"

@@ -239,6 +239,11 @@ class Case(Model):
         return [audit for audit in self.audits if audit.verdict == "fail" and not audit.waiver]
 
     @property
+    def holds_back(self) -> bool:
+        """Whether it keeps its scorer from passing, whatever the other cases show."""
+        return any(audit.holds_back for audit in self.audits)
+
+    @property
     def responses(self) -> int:
         """How many responses it covers."""
         return sum(self.groups.values())

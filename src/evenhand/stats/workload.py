@@ -18,3 +18,7 @@ def refuse_too_large(data: Responses) -> None:
         tested = int((np.bincount(labels.codes) >= TESTED).sum())
         comparisons = math.comb(min(tested, PAIRED), 2) + tested
         within("compared cells (items × comparisons × levels²)", cells * comparisons, advice=ADVICE)
+        if data.period:
+            over_time = len(data.period.names) * len(data.items) * len(labels.names)
+            advice = "Group dates by month, or audit fewer items at a time."
+            within("cells over time (periods × items × groups)", over_time, advice=advice)

@@ -128,7 +128,9 @@ class ScoreShift(GapAudit):
         return [tests.rule(shown, self.limit)]
 
     def true_shifts(self, evidence: Evidence) -> dict[str, TrueShift]:
-        """Each group's, for a case with at least one comparison."""
+        """Each group's. There are none without two groups to compare."""
+        if not evidence.contrasts:
+            return {}
         if self not in evidence.true_shifts:
             (rule,) = self.rules(evidence.gaps, GapTests.of(evidence))
             evidence.true_shifts[self] = true_shifts(evidence, rule, self.ruled_out)

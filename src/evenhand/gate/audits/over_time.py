@@ -1,19 +1,25 @@
 """`--period`: do the latest periods fail, however good the ones before them were?"""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from evenhand.data.labels import students
 from evenhand.data.text import count
 from evenhand.results import Check, Finding, Verdict
 from evenhand.results.periods import Monitoring
+from evenhand.stats.lapses import longest_lapse
 
 from ..alpha import GAP_SHARES, RECENT_SHIFT_SHARE, recent_starts
 from ..evidence import Evidence
 from .base import Audit, CaseAudit, limit_named
+from .coverage import Coverage
 from .gaps import ScoreShift
+from .routing import Routing
 
 POLICY = "periods"
+OF_ALL = Coverage | Routing  # the audits that also count the responses that no human rated
 MOST_STARTS = 8  # that are tried at a time, for the one at which a failure began
 
 
@@ -24,24 +30,27 @@ def _strength(audit: CaseAudit, failed: Finding, evidence: Evidence) -> float:
         if same and check.estimate is not None and failed.estimate is not None:
             size = check.estimate * np.sign(failed.estimate)
             size = (check.limit or 0) - check.estimate if check.at_least else size
-            return float(size * np.sqrt(len(evidence.scored.group)))
+            size -= (check.limit or 0) * (check.measure == "routed")  # some always are
+            return float(size * np.sqrt(len(evidence.everyone.group)))
     return -np.inf
 
 
 def _began(audit: CaseAudit, failed: Finding, evidence: Evidence) -> str:
     """The likeliest first period of a failure, which is sought coarsely and then finely."""
     starts = np.arange(len(evidence.periods))
+    since = partial(evidence.during, whole=True) if isinstance(audit, OF_ALL) else evidence.since
     while True:
         tried = starts[::-1][:: -(-len(starts) // MOST_STARTS)]
-        best = max(tried.tolist(), key=lambda s: _strength(audit, failed, evidence.since(s)))
+        best = max(tried.tolist(), key=lambda start: _strength(audit, failed, since(start)))
         if len(tried) == len(starts):
             return evidence.periods[int(best)]
         starts = starts[np.abs(starts - best) < tried[0] - tried[1]]
 
 
 def dated(audit: CaseAudit, found: Finding, evidence: Evidence) -> Finding:
-    """A failure of an audit that is watched says when it began."""
-    if found.verdict != "fail" or audit not in evidence.watched or found.estimate is None:
+    """A failure of an audit that is watched, or of coverage or routing, says when it began."""
+    watched = audit in evidence.watched or (evidence.periods and isinstance(audit, OF_ALL))
+    if found.verdict != "fail" or not watched or found.estimate is None:
         return found
     if found.policy == "strict" and audit.judge(evidence, "default").verdict != "fail":
         return found  # it is only too uncertain, which has no beginning
@@ -54,10 +63,12 @@ def dated(audit: CaseAudit, found: Finding, evidence: Evidence) -> Finding:
 class RecentPeriods(CaseAudit):
     """The audits of gaps and of agreement again: on the latest period, the latest 2, 3 and so on.
 
-    They have their usual limits, and share half of this look's false alarms.
+    They have their usual limits, and share half of this look's false alarms. Ratings say nothing of
+    later periods, so no more than `lag` of the latest may be without them.
     """
 
     name = "recent_periods"
+    lag: float = limit_named("rating_lag")
 
     def judge(self, evidence: Evidence, policy: str) -> Finding:
         starts, audits = recent_starts(len(evidence.periods)), evidence.watched
@@ -69,11 +80,36 @@ class RecentPeriods(CaseAudit):
                 found = audit.judge(evidence.since(start).at(alpha), "default")
                 if found.verdict == "fail":
                     return self._failure(dated(audit, found, evidence), evidence, start, policy)
-        message = (
-            "No audit fails on the latest periods." if starts else "There is one period so far."
-        )
+        if reason := self._lapse(evidence):
+            pooled = evidence.key.item is None
+            return Finding.inconclusive(self.name, policy, reason, holds_back=pooled)
+        message = self._covered(evidence) if starts else "There is one period so far."
         check = Check(measure=self.name, verdict="pass", message=message)
         return Finding.of(self.name, policy, [check], required=False)
+
+    def _lapse(self, evidence: Evidence) -> str | None:
+        periods, everyone = evidence.periods, evidence.everyone
+        if not (lapse := longest_lapse(everyone, len(periods), int(self.lag))):
+            return None
+        who = students(everyone.names[lapse.group], evidence.key.by)
+        return (
+            f"From {periods[lapse.start]} on, humans rated {lapse.rated or 'none'} of the "
+            f"{lapse.responses:,} responses by {who}, so the audits reach only to "
+            f"{periods[lapse.start - 1]}."
+        )
+
+    def _covered(self, evidence: Evidence) -> str:
+        """With the fewest of the latest periods that clear the large groups by themselves."""
+        text = "No audit fails on the latest periods."
+        for audit in (each for each in evidence.watched if isinstance(each, ScoreShift)):
+            large = {name for name, own in audit.true_shifts(evidence).items() if own.required}
+            for start in recent_starts(len(evidence.periods)):
+                shifts = audit.true_shifts(evidence.since(start))
+                if large and large <= {name for name, shift in shifts.items() if shift.cleared}:
+                    first = evidence.periods[start]
+                    return f"{text} The ratings from {first} on clear the large groups, too."
+            return f"{text} Their ratings alone are too few to clear the large groups."
+        return text
 
     def _failure(self, found: Finding, evidence: Evidence, start: int, policy: str) -> Finding:
         first, last = evidence.periods[start], evidence.periods[-1]
