@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.config.settings import Settings
 from evenhand.data.arrays import Floats, Ints
 from evenhand.data.errors import InputError
-from evenhand.data.labels import Labels, choose
+from evenhand.data.labels import Labels
 from evenhand.data.text import listing
 
 from .reading import Reading
@@ -47,8 +47,7 @@ def read_unrated(settings: Settings, machine: str) -> Unrated:
             "--scale, or say what the cell means in [codes]."
         )
     keys = {n: as_labels(columns[n]) for n in (roles["id"], roles["item"]) if n in columns}
-    named = [choose(name, reading.item.names, "item") for name in settings.item]
-    wanted = np.array([name in named or not named for name in reading.item.names])
+    wanted = np.isin(reading.item.names, settings.chosen(reading.item.names))
     rows, ids = np.flatnonzero(reading.counted & wanted[reading.item.codes]), keys[roles["id"]]
     key = ids.codes.astype(np.int64) * len(reading.item.names) + reading.item.codes
     wrong = np.array([not name.strip() for name in ids.names])[ids.codes]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from evenhand.results import Document
 from evenhand.results.model import Interval
 from evenhand.results.periods import Monitoring, PeriodRow
+from evenhand.stats.gaps import Z95
 
 from .charts import STYLES, Lines, Panel
 
@@ -23,7 +24,7 @@ def _rate(name: str) -> Point:
     def point(row: PeriodRow) -> tuple[float | None, Interval | None]:
         if (share := getattr(row, name)) is None:
             return None, None
-        half = 1.96 * (share * (1 - share) / row.responses) ** 0.5
+        half = Z95 * (share * (1 - share) / row.responses) ** 0.5
         return 100 * share, (100 * max(share - half, 0), 100 * min(share + half, 1))
 
     return point

@@ -1,5 +1,6 @@
 """`evenhand sample`, and the audit of a weighted sample."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -167,3 +168,31 @@ def test_each_weeks_sample_joins_from_a_folder_whatever_its_ids(project, prefix)
         project.write(f"rated/batch {'ab'[week - 1]}.csv", chosen.assign(human=human))
     report = evenhand.evaluate(frame.drop(columns=["human", "human2"]), scores="rated")
     assert ([case.item for case in report.cases], report.rows.read) == ([None], 3000)
+
+
+def three_groups(seed, shifts, size=60_000):
+    """Two groups of a tenth each are rated eight times as often as the third."""
+    rng = np.random.default_rng(seed)
+    group = rng.choice(3, size, p=[0.8, 0.1, 0.1])
+    frame = responses(rng, size, np.array([0, *shifts])[group], share=1).drop(columns="human2")
+    chance = np.where(group, 0.8, 0.1)
+    return frame.assign(gender=np.array([*"abc"])[group]), chance, rng.random(size) < chance
+
+
+@pytest.mark.parametrize("shifts", [(0.3, 0.3), (0, 0.5), (-0.4, 0.2)])
+def test_all_other_students_count_by_their_numbers_and_not_by_their_ratings(shifts):
+    frame, chance, read = three_groups(0, shifts)
+    everyone = audit(frame, reliability=0.85).cases[0].true_shift
+    sample = audit(frame[read], 1 / chance[read], reliability=0.85).cases[0].true_shift
+    for group in "abc":
+        assert sample[group].estimate == pytest.approx(everyone[group].estimate, abs=0.02)
+
+
+def test_the_forecast_for_several_groups_comes_true(project):
+    frame, _, _ = three_groups(1, (0, 0), 20_000)
+    project.write("evenhand.toml", "reliability = 0.85")
+    outcome, chosen = draw(project, frame.assign(id=frame.index, human2=0), "--size=600")
+    case = audit(frame.loc[chosen.id], chosen.sampling_weight.to_numpy(), reliability=0.85).cases[0]
+    forecast = [float(x) for x in re.findall(r"true shift of ([\d.]+) SD", outcome.output)]
+    errors = [np.ptp(case.true_shift[group].interval) / 2 / 1.96 for group in "abc"]
+    assert forecast == pytest.approx([2.93 * se for se in errors], rel=0.15)

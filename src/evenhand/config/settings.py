@@ -47,6 +47,7 @@ TRAIT_OF = " / "  # between an item's prompt and its trait
 MOST_NAMES = 2000
 T = TypeVar("T")
 S = TypeVar("S", bound="Section")
+Name = TypeVar("Name", bound=str | None)
 
 
 def _several(value: Any) -> Any:
@@ -240,6 +241,12 @@ class Settings(Section):
     def names_of(self, item: str | None) -> list[str]:
         """What the config and --item may call an item, the least particular first."""
         return [*dict.fromkeys(filter(None, (*self.parts(item), item)))]
+
+    def chosen(self, items: Sequence[Name]) -> list[Name]:
+        """Those that --item names, or all of them."""
+        known = [*dict.fromkeys(name for item in items for name in self.names_of(item))]
+        named = {choose(name, known, "item") for name in self.item}
+        return [item for item in items if named & {*self.names_of(item)} or not named]
 
     def of_item(self, item: str | None) -> ItemSettings:
         """Its own table, laid over those of its trait and its prompt. It may be empty."""

@@ -1,5 +1,7 @@
 """Names for the array types, and the reductions that several modules share."""
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -46,3 +48,12 @@ def distinct(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
         return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[values]
     found = np.unique(values)
     return found, np.searchsorted(found, values)
+
+
+def crossed(columns: Sequence[Ints]) -> Ints:
+    """A code from 0 for each combination of values, which start from -1."""
+
+    def cross(codes: Ints, column: Ints) -> Ints:
+        return distinct(codes * (int(column.max(initial=0)) + 2) + column + 1)[1]
+
+    return reduce(cross, columns, np.zeros(len(columns[0]), np.int64))

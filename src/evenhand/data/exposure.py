@@ -7,27 +7,18 @@ leaves under five students, their responses are withheld, and the search starts 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from itertools import islice
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, distinct, rows_by_code
+from .arrays import Bools, Floats, Ints, crossed, distinct, rows_by_code
 from .bounds import SHOWN, TESTED
 from .responses import FROM_ALL, FROM_ITS_ITEM, Responses
 
 ZERO = 1e-7
 BRANCHES, LEAST_GAIN = 4, 0.02  # how many atoms are tried next, and the least that one must explain
 MOST_SETS = 600  # beyond which the items whose shown groups are commonest are taken together
-
-
-def _crossed(columns: Sequence[Ints]) -> Ints:
-    """A code for each combination of values, which start from -1."""
-
-    def cross(codes: Ints, column: Ints) -> Ints:
-        return distinct(codes * (int(column.max()) + 2) + column + 1)[1]
-
-    return reduce(cross, columns, np.zeros(len(columns[0]), np.int64))
 
 
 def _few_of_each(cell: Ints, student: Ints | None) -> Ints:
@@ -78,7 +69,7 @@ class Rows:
     def exposed(self, sets: Sequence[Ints]) -> Bools:
         """The responses of each combination of these sets that has under five students."""
         listed = np.any([column >= 0 for column in sets], axis=0)
-        atom = np.where(listed, _crossed(sets), -1)
+        atom = np.where(listed, crossed(sets), -1)
         sizes = self.students(atom)
         found = np.zeros(len(atom), bool)
         if not (small := (sizes > 0) & (sizes < TESTED)).any():
@@ -188,7 +179,7 @@ def withheld(data: Responses, scored: Sequence[Bools]) -> Ints | None:
     masks = [*{mask[audited].tobytes(): mask for mask in scored}.values()]
     groups = [labels.codes for labels in data.groups.values()]
     everyone = Rows(data.item.codes, data.student, groups, masks).take(audited)
-    cell = _crossed([everyone.item, *everyone.groups, *(s.view(np.int8) for s in everyone.scored)])
+    cell = crossed([everyone.item, *everyone.groups, *(s.view(np.int8) for s in everyone.scored)])
     if data.student is None and np.bincount(cell).min() >= TESTED:
         return None
     rows = everyone.take(chosen := _few_of_each(cell, everyone.student))

@@ -232,6 +232,11 @@ def items(raw: Labels, column: str) -> Labels:
     return raw.renamed([name or None for name in names])
 
 
+def large_groups(sizes: Ints, enough: int, least: int = 1) -> Bools:
+    """Those of this size, and the two largest if they have the `least`."""
+    return np.asarray(sizes >= np.clip(np.sort(np.r_[0, sizes])[-2], least, enough))
+
+
 def main_pair(names: Sequence[str], sizes: Ints) -> tuple[int, int] | None:
     """Male and female if both can be shown, else the two largest groups, in sorted order."""
     large = [int(g) for g in np.argsort(-sizes, kind="stable") if sizes[g] >= SHOWN]

@@ -7,7 +7,7 @@ import numpy as np
 from evenhand.config.settings import Settings
 from evenhand.data.arrays import Ints
 from evenhand.data.bounds import JUDGED
-from evenhand.data.labels import reported
+from evenhand.data.labels import large_groups, reported
 from evenhand.data.responses import Responses
 from evenhand.scorers.protocol import Fairness
 from evenhand.stats.reliability import LEAST, measured
@@ -30,7 +30,7 @@ def fairness(
     for labels in data.groups.values():
         sizes = np.bincount(labels.codes[rows], minlength=len(labels.names))
         sizes *= reported(labels.names)
-        large = np.flatnonzero(sizes >= np.clip(np.sort(np.r_[0, sizes])[-2], JUDGED, LARGE))
+        large = np.flatnonzero(large_groups(sizes, LARGE, JUDGED))
         both_sides = len(large) == 2 and sizes[large].sum() == len(rows)
         members += [labels.codes[rows] == code for code in large[int(both_sides) :]]
     raters = measured(

@@ -72,10 +72,7 @@ class Plan:
             self.ledger, self.data = Ledger(whole), self._narrow(whole)
             refuse_too_large(self.data)
             self.data = replace(self.data, withheld=exposure.withheld(self.data, self.scored))
-            called = {item: settings.names_of(item) for item in self.data.items}
-            known = [*dict.fromkeys(name for each in called.values() for name in each)]
-            named = {choose(name, known, "item") for name in settings.item}
-            self.items = [item for item in called if named & {*called[item]} or not named]
+            self.items = settings.chosen(self.data.items)
             self._check_splits(self.data)
 
     @property

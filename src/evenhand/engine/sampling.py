@@ -7,11 +7,11 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from evenhand.config.settings import Settings
-from evenhand.data.arrays import Bools, Floats, Ints, distinct, ratio, rows_by_code
+from evenhand.data.arrays import Bools, Floats, Ints, crossed, ratio, rows_by_code
 from evenhand.data.bounds import MUST_CLEAR
 from evenhand.data.errors import InputError
 from evenhand.data.files import write_atomically
-from evenhand.data.labels import Labels, reported, students, unprintable
+from evenhand.data.labels import Labels, large_groups, reported, students, unprintable
 from evenhand.data.text import count
 from evenhand.data_contracts.unrated import Unrated, read_unrated
 from evenhand.gate import ScoreShift
@@ -33,13 +33,6 @@ def _standardised(data: Unrated) -> Floats:
     return ratio(away, sds[data.item], 0)
 
 
-def _cells(data: Unrated) -> Ints:
-    cell = np.zeros(len(data.item), np.int64)
-    for labels in data.groups.values():
-        cell = distinct(cell * len(labels.names) + labels.codes)[1].astype(np.int64)
-    return cell
-
-
 def _population(data: Unrated, cell: Ints, reliability: float | None) -> tuple[Population, Bools]:
     """And which groups have to be cleared for a pass."""
     sizes, first = np.bincount(cell), np.unique(cell, return_index=True)[1]
@@ -48,14 +41,10 @@ def _population(data: Unrated, cell: Ints, reliability: float | None) -> tuple[P
     others = block_diag(*(reported(g.names) & ~np.eye(len(g.names), dtype=bool) for g in each))
     n, totals = members @ sizes, members @ np.bincount(cell, _standardised(data))
     apart = ratio(totals, n, 0) - ratio(others @ totals, others @ n, 0)
-    required = []
-    for labels in each:
-        own = np.bincount(labels.codes, minlength=len(labels.names)) * reported(labels.names)
-        required += [*(own >= np.clip(np.sort(np.r_[0, own])[-2], 1, MUST_CLEAR))]
+    own = (np.bincount(g.codes, minlength=len(g.names)) * reported(g.names) for g in each)
+    required = np.concatenate([large_groups(size, MUST_CLEAR) for size in own])
     known = reliability or USUAL_RELIABILITY
-    return Population(sizes, members, others > 0, apart, known, bool(reliability)), np.array(
-        required
-    )
+    return Population(sizes, members, others > 0, apart, known, bool(reliability)), required
 
 
 def _drawn(data: Unrated, cell: Ints, sizes: Ints, rng: np.random.Generator) -> Ints:
@@ -92,7 +81,8 @@ def sample(settings: Settings, budget: int, target: Path) -> list[str]:
     if not settings.data or not (machine := scorers[0].column):
         raise InputError("Name a file that has machine scores. evenhand score can add them.")
     data, rng = read_unrated(settings, machine), np.random.default_rng(settings.seed)
-    if (cells := int((cell := _cells(data)).max(initial=0)) + 1) > min(budget, MOST_CELLS):
+    cell = crossed([labels.codes for labels in data.groups.values()])
+    if (cells := int(cell.max(initial=0)) + 1) > min(budget, MOST_CELLS):
         raise InputError(
             f"The groups occur in {cells:,} combinations, and each needs a rating. Raise --size, "
             "or name fewer attributes."

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.data.bounds import MUST_CLEAR
+from evenhand.data.labels import large_groups
 from evenhand.results.cases import TrueShift
 from evenhand.stats.gaps import Z95, margin
 from evenhand.stats.null_model import NullModel
@@ -82,11 +83,13 @@ def true_shifts(evidence: Evidence, rule: Rule, ruled_out: float) -> dict[str, T
     gaps, shown = rule.gaps, shown_comparisons(contrasts) & ~np.isnan(rule.gaps.estimate[:, 0])
     cleared = np.abs(gaps.bounds(ONE_SIDED)).max(0)[:, 0] < ruled_out
     intervals = np.column_stack(gaps.bounds(Z95))
-    sizes = np.array([sample.students, evidence.everyone.students]) * sample.reported
-    large = sizes >= np.clip(np.sort(sizes)[:, -2:-1], 1, MUST_CLEAR)  # or one of the two largest
+    rated, everyone = (
+        large_groups(each.students * sample.reported, MUST_CLEAR)
+        for each in (sample, evidence.everyone)
+    )
     found = {}
     for code in np.flatnonzero(evidence.everyone.responses).tolist():
-        name, required = sample.names[code], large[:, code].any()
+        name, required = sample.names[code], rated[code] or everyone[code]
         at, sign = contrasts.against_the_rest.get(name, (0, 0))
         if not (sign and shown[at]):
             found[name] = TrueShift(

@@ -48,7 +48,7 @@ class SimulatedRuns:
         case, estimator, found = self.case, self._estimator, []
         error = self.rng.normal(0, estimator.null.factor_se, len(self.drawn))
         for first, second in zip(case.contrasts.first, case.contrasts.second, strict=True):
-            a, b = self.drawn[:, first].sum(1), self.drawn[:, second].sum(1)
+            a, b = np.tensordot(case.contrasts.mix(np.array([first, second])), self.drawn, (1, 1))
             matched, means = (effect[first | second].max(0) for effect in case.design_effects)
             parts = [estimator.matched(a, b, matched, error), estimator.means(a, b, means)]
             found.append(Gaps.join(parts, 1))

@@ -4,6 +4,7 @@ A cell is one combination of groups, and all of its responses have the same chan
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +18,7 @@ from .reliability import FEWEST_PAIRS
 MARGIN = float(ndtri(0.95) + ndtri(0.9))  # SEs: a fair scorer is cleared on both sides 4 times in 5
 MACHINE = 0.85  # the reliability that is assumed of the machine
 EVEN_SHARE = 0.15  # of the budget is spread in proportion, which bounds the weights
-SECOND_SHARES = (
-    0.05,
-    0.1,
-    0.15,
-    0.2,
-    0.3,
-    0.4,
-)  # of the budget, which are tried for second ratings
+SECOND_SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4)  # of the budget, to try for second ratings
 STEPS = 60
 
 
@@ -47,14 +41,17 @@ class Population:
     reliability: float  # of the human scores
     declared: bool
 
-    def _shares(self) -> Floats:
-        return ratio(self.members * self.sizes, (self.members @ self.sizes)[:, None], 0)
+    @cached_property
+    def _squares(self) -> Floats:
+        """Group × cell: the square of its weight in that group's mean less the others'."""
+        own = self.members * self.sizes * 1.0
+        inside, outside = (ratio(x, x.sum(1, keepdims=True), 0) for x in (own, self.others @ own))
+        return (inside - outside) ** 2
 
     def rules_out(self, first: Floats | Ints, second: int) -> Floats:
         """The true shift that each group of a fair scorer would be cleared of, 4 times in 5."""
-        effective = ratio(1, (self._shares() ** 2 / np.maximum(first, 1e-9)).sum(1), 0)
         r2, factor = self.reliability * MACHINE, 1 / self.reliability
-        spread = ratio(1, effective, np.inf) + ratio(1, self.others @ effective, np.inf)
+        spread = self._squares @ (1 / np.maximum(first, 1e-9))
         variance = (1 + r2 * factor * (factor - 2)) * spread
         slope = np.sqrt(r2 * (self.apart**2 + spread))  # of the shift, on the raters' unreliability
         if second:  # as in equation (17) of docs/methods.md
@@ -64,7 +61,7 @@ class Population:
         else:
             doubt = 0.03 * factor**2 if self.declared else max(factor - 1, 1 / r2 - factor)
             found = MARGIN * np.sqrt(variance) + slope * doubt
-        return np.where(self.members @ first >= JUDGED, found, np.inf)
+        return np.where((self.members @ first >= JUDGED) & self.others.any(1), found, np.inf)
 
     def _spread(self, wish: Floats, budget: int) -> Floats:
         """In proportion to the wish, with at least one of each cell and at most all."""
@@ -78,25 +75,18 @@ class Population:
 
     def _for(self, wanted: Bools, budget: int, second: int) -> Allocation:
         """Neyman's allocation, with more weight each step on the groups that are doing worst."""
-        squares, need = self._shares() ** 2, wanted.astype(float)
+        need = wanted.astype(float)
         for _ in range(STEPS):
-            first = self._spread(np.sqrt(need @ squares) + 1e-12, budget - second)
+            first = self._spread(np.sqrt(need @ self._squares) + 1e-12, budget - second)
             sizes = np.minimum(self.rules_out(first, second), 10)
             need = np.maximum(need * (sizes / sizes[wanted].max()) ** 2, 1e-9) * wanted
-            # A group is compared with the others, so those must not be starved.
-            need = np.maximum(need, (self.others.T * need).max(1) * self._largest_other(wanted))
             need /= need.sum()
         whole = np.floor(first + 1e-6).astype(int)
         spare = min(budget - second, self.sizes.sum()) - whole.sum()
-        whole[
-            np.argsort(np.where(whole < self.sizes, whole - first, 1), kind="stable")[:spare]
-        ] += 1
+        nearest = np.argsort(np.where(whole < self.sizes, whole - first, 1), kind="stable")
+        whole[nearest[:spare]] += 1
         second = min(second, int(whole.sum()))
         return Allocation(whole, second, self.rules_out(whole, second))
-
-    def _largest_other(self, wanted: Bools) -> Floats:
-        """For each group, one over how many of its attribute are wanted, squared."""
-        return np.asarray(wanted / np.maximum(self.others @ wanted.astype(float), 1) ** 2)
 
     def allocate(self, budget: int, ruled_out: float, required: Bools) -> Allocation:
         """For as many groups as can be cleared, the largest first. The `required` always count."""

@@ -1,12 +1,12 @@
 """Which groups are compared with which."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from evenhand.data.arrays import Bools, Floats, Ints
+from evenhand.data.arrays import Bools, Floats, Ints, ratio, tabulate
 from evenhand.data.bounds import PAIRED, TESTED
 from evenhand.data.labels import MAIN_GENDERS, reported
 
@@ -30,6 +30,8 @@ class Contrasts:
     students: Ints  # comparison × side
     fewest: Ints  # the same, if all items have the same students as far as that is possible
     against_the_rest: dict[str, tuple[int, int]]  # each group's comparison, and its side's sign
+    # Under sampling weights: each group's effective size, and the responses that it stands for.
+    sampled: tuple[Floats, Floats] | None = None
 
     @classmethod
     def of(
@@ -59,7 +61,21 @@ class Contrasts:
     @classmethod
     def among(cls, sample: Sample) -> "Contrasts":
         """Those of a sample."""
-        return cls.of(sample.names, sample.students, TESTED, sample.fewest)
+        found = cls.of(sample.names, sample.students, TESTED, sample.fewest)
+        if sample.weight is None:
+            return found
+        total, squares = (
+            tabulate((sample.group,), (len(sample.names),), sample.weight**n) for n in (1, 2)
+        )
+        return replace(found, sampled=(ratio(total**2, squares, 0), total))
+
+    def mix(self, side: Bools) -> Floats:
+        """What each group's table counts for on a side, however heavily it was sampled."""
+        if self.sampled is None:
+            return side.astype(float)
+        effective, total = self.sampled
+        each = side * ratio(total, effective, 0)
+        return (each * ratio(side @ total, each @ total, 0)[..., None]).round(12)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -73,7 +89,9 @@ class Contrasts:
         for start in range(0, len(self), batch):
             sides = self.first[start : start + batch], self.second[start : start + batch]
             inflation = ((sides[0] | sides[1])[:, :, None] * effects).max(1)
-            first, second = ((side @ flat).reshape(-1, *counts.shape[1:]) for side in sides)
+            first, second = (
+                (self.mix(side) @ flat).reshape(-1, *counts.shape[1:]) for side in sides
+            )
             parts.append(compare(first, second, inflation))
         return Gaps.join(parts, 0)
 

@@ -34,9 +34,9 @@ def _matched(values: Floats, strata: Ints, first: Floats) -> float:
     return round(quotient(away @ values, round(float(away @ away), 9)), 9)
 
 
-def by_level(sample: Sample, sides: Sides) -> ByLevel:
-    """The parts add up to the gap at equal human score."""
-    tables = np.array([sample.counts[side].sum(0) for side in sides])
+def by_level(sample: Sample, sides: Floats) -> ByLevel:
+    """The parts add up to the gap at equal human score. `sides` has each one's mix of groups."""
+    tables = np.tensordot(sides, sample.counts, 1)
     sizes, band = tables.sum(-1), bands(sample.levels)
     means = ratio(tables @ sample.levels, sizes, 0)
     weight, below = ratio(sizes[0] * sizes[1], sizes.sum(0), 0), np.tri(len(band), k=-1)

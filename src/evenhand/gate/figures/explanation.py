@@ -38,9 +38,8 @@ def explanation(
     groups = next((each for each in (*failed, *doubtful) if each and each in contrasts.names), main)
     at, has_score = contrasts.names.index(groups), ~np.isnan(evidence.sample.machine)
     sides = contrasts.first[at], contrasts.second[at]
-    parts = zip(
-        evidence.vocabulary.levels, *(x.tolist() for x in by_level(sample, sides)), strict=True
-    )
+    found = by_level(sample, contrasts.mix(np.array(sides)))
+    parts = zip(evidence.vocabulary.levels, *(x.tolist() for x in found), strict=True)
     levels = [
         LevelShare(level=name, part=part, marked_down=down, marked_up=up)
         for name, part, down, up in parts
