@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from evenhand.data.arrays import Bools, Floats, Ints
 from evenhand.data.bounds import within
 from evenhand.data.errors import InputError
+from evenhand.data.files import LINE_END
 from evenhand.data.labels import Labels, fold, refuse_misspelt_values
 from evenhand.data.scale import Scale, number
 
@@ -64,7 +65,7 @@ def read_scores(
 
 def read_answers(column: Any, row: Callable[[int], object]) -> tuple[Any, Ints]:
     """The answers and their lengths. However a file ends its lines, a scorer reads the same."""
-    column = pc.replace_substring_regex(column, r"\r\n?", "\n")
+    column = pc.replace_substring_regex(column, LINE_END, "\n")
     lengths = pc.utf8_length(column).to_numpy()
     within("characters in one answer", int(lengths.max()), f"Row {row(int(lengths.argmax()))}")
     return column, lengths

@@ -149,7 +149,7 @@ def stack(paths: Sequence[Path], roles: Roles, as_items: bool = True) -> Table:
     return Table(columns, origin, header, texts, footer=sum(sheet.footer for sheet in sheets))
 
 
-def _of_prompts(prompts: Any, traits: Any) -> Any:
+def of_prompts(prompts: Any, traits: Any) -> Any:
     """Each trait of each prompt is an item. A row that lacks either has none."""
     if prompts is None:
         return traits
@@ -162,7 +162,7 @@ def _of_prompts(prompts: Any, traits: Any) -> Any:
 
 def with_traits(table: Table, roles: Roles) -> Table:
     """For a long table with a column of traits."""
-    items = _of_prompts(table.columns.get(roles["item"]), table.columns[roles["trait"]])
+    items = of_prompts(table.columns.get(roles["item"]), table.columns[roles["trait"]])
     return replace(table, columns=table.columns | {roles["item"]: items})
 
 
@@ -184,7 +184,7 @@ def lengthen(table: Table, roles: Roles) -> Table:
             columns[name] = stacked(roles.spelled(name))
     traits = repeat(items, np.repeat(np.arange(len(items)), size))
     prompts = columns[roles["item"]] if "item" in roles.settings.column else None
-    columns[roles["item"]] = _of_prompts(prompts, traits)
+    columns[roles["item"]] = of_prompts(prompts, traits)
     if not {roles["id"], roles["student"]} & columns.keys():
         rows = pa.array(np.tile(np.arange(size), len(items))).cast(pa.string())
         columns[roles["student"]] = pa.chunked_array([rows])

@@ -4,16 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from evenhand.config.settings import Settings
 from evenhand.data.errors import InputError
 from evenhand.data.files import write_atomically
-from evenhand.data.labels import Labels, choose, find
+from evenhand.data.labels import Labels, choose, find, tidy
 
 from .cells import read_answers
 from .formats import Request, read
-from .table import as_labels
+from .table import as_labels, of_prompts, repeat
 
 WRITERS: dict[str, Callable[[Any], bytes]] = {
     ".csv": lambda frame: frame.to_csv(index=False, lineterminator="\r\n").encode(),
@@ -52,13 +53,29 @@ class Unscored:
     def __len__(self) -> int:
         return len(self.answers.codes)
 
+    def _column(self, name: str) -> Any:
+        return self.columns[choose(name, [*self.columns], "column")]
+
     def labels(self, name: str) -> Labels:
         """A column that has to be there."""
-        return as_labels(self.columns[choose(name, [*self.columns], "column")])
+        return as_labels(self._column(name))
 
-    def optional(self, name: str, needed: bool) -> Labels | None:
-        """One that may not be."""
-        return self.labels(name) if needed or find(name, self.columns) else None
+    def items(self, settings: Settings) -> Labels:
+        """Each row's, once for each of --item-columns. --item names it where no column does."""
+        named, traits, size = settings.column, settings.item_columns, len(self)
+        if "item" in named or (find("item", self.columns) and not traits):
+            items = self._column(named.get("item", "item"))
+        elif len(settings.item) == 1 and not (traits or "trait" in named):
+            items = repeat(settings.item, np.zeros(size, int))
+        else:
+            items = None
+        if traits:
+            items = items and items.take(np.tile(np.arange(size), len(traits)))
+            items = of_prompts(items, repeat(traits, np.repeat(np.arange(len(traits)), size)))
+        elif "trait" in named:
+            items = of_prompts(items, self._column(named["trait"]))
+        found = Labels(np.zeros(size, int), ("",)) if items is None else as_labels(items)
+        return found.renamed([*map(tidy, found.names)])
 
     def refuse_existing(self, names: Sequence[str]) -> None:
         """No column is overwritten."""

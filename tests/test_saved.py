@@ -163,3 +163,15 @@ def test_items_whose_names_are_too_rare_to_print_find_their_models(project):
     report = evenhand.evaluate(frame := renamed(NEW, 4), scorer="saved:m")
     assert (report.errors, report.rows.audited) == ([], len(frame))
     assert "heavy things" not in str(report.to_dict())
+
+
+def test_item_names_the_item_of_a_file_that_has_none_and_chooses_among_those_of_another(project):
+    project.run("train", project.write("old.csv", OLD), "--scorer=ngram", "--out=m")
+    own, options = NEW["item"] == ITEMS[1], ("--scorer=saved:m", "--item=falling_weights")
+    project.run("score", project.write("all.csv", NEW), "--scorer=saved:m", "--out=a.csv")
+    project.run("score", "all.csv", *options, "--out=b.csv")
+    project.run("score", project.write("one.csv", NEW[own][["text"]]), *options, "--out=c.csv")
+    every, some, named = (pd.read_csv(f"{name}.csv").machine for name in "abc")
+    assert every[own.to_numpy()].tolist() == some.dropna().tolist() == named.tolist()
+    refused = project.run("score", "all.csv", *options, "--out=d.csv", "--by=ses")
+    assert (refused.code, "unrecognized arguments: --by" in refused.output) == (4, True)

@@ -50,19 +50,20 @@ class Delimited:
         """That row."""
         return list(next(islice(self.records(), self.found[0], None)))
 
+    def _places(self, names: Sequence[str]) -> list[int]:
+        return [at for name, at in self.request.positions(self.header).items() if name in names]
+
     @cached_property
     def _scores(self) -> list[int]:
-        positions = self.request.positions(self.header)
-        return [at for name, at in positions.items() if name in self.request.scores]
+        return self._places(self.request.scores)
+
+    @cached_property
+    def _groups(self) -> list[int]:
+        return self._places(self.request.attributes)
 
     def _has_a_score(self, row: Sequence[str], start: int = 0) -> bool:
         own = (row[at] for at in self._scores if start <= at < len(row))
         return any((score := number(cell[:50])) is not None and score == score for cell in own)
-
-    @cached_property
-    def _groups(self) -> list[int]:
-        positions = self.request.positions(self.header)
-        return [at for name, at in positions.items() if name in self.request.attributes]
 
     def _is_a_response(self, line: str) -> bool:
         """Counting from either end, as its answer may hold the delimiter."""

@@ -43,7 +43,7 @@ def _levels(scale: Scale) -> str:
 
 def _read(path: Path | None) -> str | None:
     try:
-        return re.sub(r"\r\n?", "\n", read_text(path)) if path else None
+        return read_text(path) if path else None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 

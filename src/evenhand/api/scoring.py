@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 
 from evenhand.data.errors import InputError
+from evenhand.data.files import LINE_END
 from evenhand.scorers.options import Stored
 from evenhand.scorers.saved import Saved
 
@@ -21,7 +22,7 @@ def load_scorer(folder: str | PathLike[str], **options: object) -> Callable[...,
         if isinstance(texts, str):
             raise InputError("Pass a list of answers, and not a single one.")
         # As in a file, a missing answer is a blank one, and all line ends are alike.
-        answers = [re.sub(r"\r\n?", "\n", t) if isinstance(t, str) else "" for t in texts]
+        answers = [re.sub(LINE_END, "\n", t) if isinstance(t, str) else "" for t in texts]
         levels = saved.levels(answers, item).values.tolist() if answers else []
         scale = saved.part(item).scale
         return [scale.name(level) if scale and scale.labels else level for level in levels]

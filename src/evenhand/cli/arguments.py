@@ -67,7 +67,7 @@ def _parser() -> Parser:
     for name in ("audit", "power", "train", "score", "sample"):
         each[name].add_argument("files", nargs="*", metavar="FILE", help="The same as --data.")
     for name in ("audit", "demo", "power", "train", "score", "sample"):
-        for option, keywords in declarations():
+        for option, keywords in declarations(name):
             each[name].add_argument(f"--{option}", **keywords)
     for name in ("audit", "demo"):
         group = each[name].add_argument_group("as in pytest")

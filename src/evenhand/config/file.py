@@ -36,7 +36,7 @@ def read_config(options: dict[str, Any]) -> dict[str, Any]:
     if "audit_config" not in options and (options.get("demo") or not path.exists()):
         return {}
     try:
-        config = tomllib.loads(re.sub(r"\r\n?", "\n", read_text(path)))
+        config = tomllib.loads(read_text(path))
     except OSError as error:
         raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:

@@ -15,7 +15,7 @@ OPTIONS = (
     ("scores", MANY, "FILE", "More columns for the same responses, joined by id."),
     ("sheet", ONE, "NAME", "The sheet to read, in a workbook that has several."),
     ("encoding", ONE, "NAME", "Of the data's text files (default: UTF-8 or Windows-1252)."),
-    ("item", MANY, "NAME", "Audit only this item."),
+    ("item", MANY, "NAME", "Take only this item."),
     ("item-columns", MANY, "A,B,C", "Make each of these columns of human scores an item."),
     (
         "column",
@@ -53,9 +53,19 @@ OPTIONS = (
 )
 
 
-def declarations() -> Iterator[tuple[str, dict[str, Any]]]:
+READING = ("data", "sheet", "encoding", "item", "column", "scale", "scorer", "audit-config")
+# The commands that audit nothing, and the options that bear on them.
+ONLY = {
+    "score": (*READING, "item-columns", "reuse-replies", "show-errors"),
+    "sample": (*READING, "by", "seed"),
+}
+
+
+def declarations(command: str = "audit") -> Iterator[tuple[str, dict[str, Any]]]:
     """Each option's name, and its keywords for argparse or pytest."""
     for name, kind, metavar, text in OPTIONS:
+        if name not in ONLY.get(command, (name,)):
+            continue
         text += " Repeatable." if kind == MANY else ""
         keywords = {"dest": _dest(name), "action": kind, "default": None, "help": text}
         yield name, keywords | ({"metavar": metavar} if metavar else {})

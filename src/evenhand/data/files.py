@@ -1,9 +1,12 @@
 """Reading and writing whole files."""
 
+import re
 import uuid
 from pathlib import Path
 
 from .errors import InputError
+
+LINE_END = r"\r\n?"  # any that is not a plain line feed
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -45,5 +48,5 @@ def _undecodable(content: bytes, path: Path, encoding: str | None) -> str:
 
 
 def read_text(path: Path) -> str:
-    """A whole file, decoded like that."""
-    return decode(path.read_bytes(), path)
+    """A whole file, decoded like that, whichever way it ends its lines."""
+    return re.sub(LINE_END, "\n", decode(path.read_bytes(), path))

@@ -5,8 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
+from evenhand.data.arrays import Ints
 from evenhand.gate.baseline import Incomparable, OldScores
-from evenhand.gate.evidence import CaseKey
+from evenhand.gate.evidence import CaseKey, Evidence
 from evenhand.gate.withholding import shown_comparisons
 from evenhand.results import Case
 from evenhand.results.document import Difference
@@ -19,9 +20,9 @@ ALL_PAIRS = 6  # of more scorers than this, each is compared with the first alon
 
 
 def _between(
-    scoring: Scoring, cases: Mapping[CaseKey, Case], old: CaseKey, new: CaseKey
+    scoring: Scoring, cases: Mapping[CaseKey, Case], old: CaseKey, gathered: tuple[Evidence, Ints]
 ) -> Iterator[Difference]:
-    plan, (evidence, rows) = scoring.plan, gather(scoring, new)
+    (evidence, rows), plan, new = gathered, scoring.plan, gathered[0].key
     scores = scoring.scores(plan.candidates[old.scorer], old.training)[0][rows]
     change = OldScores(scores).change(evidence.sample, evidence.reliability)
     if isinstance(change, Incomparable) or not (shown := shown_comparisons(change.contrasts)).any():
@@ -58,6 +59,7 @@ def differences(scoring: Scoring, cases: Mapping[CaseKey, Case]) -> Iterator[Dif
     for key in [key for key in gated if key.item is None] or gated:
         alike.setdefault((key.item, key.by), []).append(key)
     for keys in alike.values():
+        gathered = {key: gather(scoring, key) for key in keys[1:]}
         for old, new in combinations(keys, 2):
             if old is keys[0] or len(keys) <= ALL_PAIRS:
-                yield from _between(scoring, cases, old, new)
+                yield from _between(scoring, cases, old, gathered[new])

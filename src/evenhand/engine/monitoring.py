@@ -73,9 +73,8 @@ class Monitor:
         if (student := self.data.student) is None:
             each = tabulate((period, item, group), shape)
             # Without ids, all items may have the same students.
-            return np.column_stack(
-                [(np.sum if self.data.identified else np.max)(each, 1, keepdims=True), each]
-            )
+            together = each.sum(1) if self.data.identified else each.max(1)
+            return np.column_stack([together[:, None], each])
 
         def counted(items: Ints) -> Floats:
             cell, size = np.ravel_multi_index((period, items, group), shape), int(student.max()) + 1

@@ -5,7 +5,7 @@ from typing import TextIO
 
 import numpy as np
 
-from evenhand.config.settings import TRAIT_OF, Settings
+from evenhand.config.settings import Settings
 from evenhand.data.arrays import Floats
 from evenhand.data.errors import InputError
 from evenhand.data.labels import Labels, tidy
@@ -33,21 +33,6 @@ def _scale(scorer: Candidate, settings: Settings, item: str | None) -> Scale:
     return UNKNOWN
 
 
-def _items(file: Unscored, settings: Settings) -> Labels:
-    """Each row's item, once for each of --item-columns."""
-    column = settings.column
-    parts = [file.optional(column.get("item", "item"), "item" in column)]
-    parts = parts if "item" in column or not settings.item_columns else []
-    parts += [file.labels(column["trait"])] if "trait" in column else []
-    names = [np.array([*map(tidy, part.names)], object)[part.codes] for part in parts if part]
-    rows = [*zip(*names, strict=True)] or [()] * len(file)
-    traits: list[tuple[str, ...]] = [(tidy(trait),) for trait in settings.item_columns] or [()]
-    found, codes = np.unique(
-        [TRAIT_OF.join(row + t) for t in traits for row in rows], return_inverse=True
-    )
-    return Labels(codes, tuple(found.tolist()))
-
-
 def _written(scores: Floats, scale: Scale, settings: Settings) -> list[str]:
     if scale is not UNKNOWN:
         down, up = (scale.nearest(scores, ties_up) for ties_up in (False, True))
@@ -71,9 +56,11 @@ def score_file(settings: Settings, target: Path, stream: TextIO) -> tuple[int, i
     columns = [pattern.replace("{item}", tidy(t)) for t in settings.item_columns] or [machine]
     file.refuse_existing(columns)
 
-    item = _items(file, settings)
+    item = file.items(settings)
+    chosen = settings.chosen(item.names)
     again, size = np.tile(np.arange(len(file)), len(columns)), len(item.codes)
-    scales = tuple(_scale(scorer, settings, name or None) for name in item.names)
+    known = {name: _scale(scorer, settings, name or None) for name in chosen}
+    scales = tuple(known.get(name, UNKNOWN) for name in item.names)
     data = Responses(
         Origin(again),
         item,
@@ -84,21 +71,19 @@ def score_file(settings: Settings, target: Path, stream: TextIO) -> tuple[int, i
         text=file.answers.take(again),
         context={name: file.labels(name).take(again) for name in scorer.columns},
     )
-    answers, contexts, memo = (
-        Answers(data, scorer.columns),
-        Contexts(data, settings),
-        dict[object, object](),
-    )
+    answers, contexts = Answers(data, scorer.columns), Contexts(data, settings)
+    memo: dict[object, object] = {}
     chunks = [
         (name, own[at : at + AT_A_TIME])
         for name, own in data.by_item.items()
+        if (name or "") in chosen
         for at in range(0, len(own), AT_A_TIME)
     ]
     tasks = []
     for name, rows in chunks:
         given = (answers.corpus(answers.codes[rows].tolist()), name, data.scale(name), 0)
         tasks.append(Task(*given, (np.arange(len(rows)),), context=contexts.of(name), memo=memo))
-    cells = np.empty(size, object)
+    cells = np.full(size, "", object)
     for (name, rows), found in zip(chunks, run_tasks(scorer, tasks, settings, stream), strict=True):
         cells[rows] = _written(found.values, data.scale(name), settings)
     file.write(target, dict(zip(columns, cells.reshape(len(columns), -1), strict=True)))
