@@ -141,7 +141,7 @@ class Programme:
             "variance ratio": among(self.variances[-1], 0.65, 0.85, 1.15, 1.5),
             "skew": among(abs(self.skew), 0, 0.4, 1),
             "SDs off centre": among(abs(self.centre), 0, 0.5, 1.2),
-            "humans' reliability": among(self.humans, 0.65, 0.8, 0.95),
+            "humans' reliability": among(self.humans, 0.65, 0.8, 0.95, 0.985, 1),
             "machine's reliability": among(self.machine, 0.7, 0.85, 0.97),
             "share rated twice": f"{self.twice:g}",
         }
@@ -203,6 +203,21 @@ def shifted(
             return found
 
 
+@dataclass(frozen=True)
+class Consistent(Programme):
+    """Short answers on 2 to 4 levels, whose raters agree far better than the machine does."""
+
+    @classmethod
+    def draw(cls, rng: Rng, most_rows: int = 100_000) -> "Consistent":
+        return replace(
+            super().draw(rng, most_rows),
+            levels=int(rng.integers(2, 5)),
+            humans=1 - 0.05 * 0.1 ** rng.random(),
+            machine=rng.uniform(0.75, 0.95),
+            twice=rng.choice([0.2, 1]),
+        )
+
+
 def far_apart(rng: Rng, most_rows: int, shift: float = 0) -> Programme:
     """Two groups 0.6 to 1 SD apart, 5 or 6 levels, and 2,500 rows with a fifth rated twice."""
     share, apart, drawn = rng.uniform(0.2, 0.8), rng.uniform(0.6, 1), Programme.draw(rng)
@@ -244,6 +259,8 @@ CLAIMS = [
     Claim("far apart, fair", far_apart, "pass", 0.93, False),
     Claim("unruly, fair", Unruly.draw, "fail", 0.05),
     Claim("unruly, a true shift of 0.25 SD", partial(shifted, kind=Unruly), "pass", 0.05),
+    Claim("consistent raters, fair", Consistent.draw, "fail", 0.05),
+    Claim("consistent raters, a shift of 0.25 SD", partial(shifted, kind=Consistent), "pass", 0.05),
 ]
 
 

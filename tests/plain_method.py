@@ -55,6 +55,33 @@ def factors(rows, declared):
     return np.array([1, (1 + most) / 2, most]), 0
 
 
+def coarseness(rows, factor):
+    """(18), with scipy's bivariate normal."""
+    r, levels = (
+        np.corrcoef(within(rows, "human", "machine").T)[0, 1],
+        np.union1d(rows.human, rows.machine),
+    )
+    if len(levels) > 21 or r >= 1 / factor:
+        return 1
+
+    def linear_share(other, correlation):
+        below = [(x.to_numpy()[:, None] <= levels[:-1]).mean(0) for x in (rows.human, other)]
+        a, b = stats.norm.ppf(np.clip(below, 1e-12, 1 - 1e-12))
+        steps, sds = np.diff(levels), rows.human.std(ddof=0) * other.std(ddof=0)
+
+        def miss(latent):
+            normal = stats.multivariate_normal(cov=[[1, latent], [latent, 1]], allow_singular=True)
+            both = np.reshape(normal.cdf(np.dstack(np.meshgrid(a, b, indexing="ij"))), (len(a), -1))
+            return steps @ (both - np.outer(*below)) @ steps / sds - correlation
+
+        latent = optimize.brentq(miss, 0, 1 - 1e-9, xtol=1e-6) if miss(1 - 1e-9) > 0 else 1
+        return (
+            latent * (stats.norm.pdf(a) @ steps) * (stats.norm.pdf(b) @ steps) / sds / correlation
+        )
+
+    return max(linear_share(rows.machine, r) / linear_share(rows.human, 1 / factor), 1)
+
+
 def powers(z):
     return np.column_stack([z, np.clip(z, -4, 4) ** 2, np.clip(z, -4, 4) ** 3])
 
@@ -110,6 +137,10 @@ def judge(data, declared=None):
     rows = pd.DataFrame({k: data[k] for k in ("human", "machine", "human2") if k in data})
     rows = rows.astype(float).assign(first=data["group"] == min(data["group"]))
     (ends, factor_se), sd = factors(rows, declared), rows.human.std()
+    most, middle = factors(rows.drop(columns="human2", errors="ignore"), None)[0][2], ends[1]
+    is_range = not factor_se and np.allclose(ends, [1, (1 + most) / 2, most])
+    hidden = 1 if is_range else coarseness(rows, middle)
+    ends = np.minimum(ends * [1, 1, hidden], most)
     fits, right = [odds(rows, factor) for factor in ends], rows.human == rows.machine
 
     accuracy, null, _, _ = gap(rows, right * 1.0)
@@ -122,8 +153,9 @@ def judge(data, declared=None):
     apart_z = fits[0][3] * np.sqrt(len(rows) * rows["first"].var(ddof=0))
     variance = np.minimum(variance, (fair * (0.5 + 2 / abs(apart_z))) ** 2)
     if factor_se:
-        doubt = (fair[2] - fair[0]) / (ends[2] - ends[0]) * factor_se
-        fair, variance = fair[1:2], variance[1:2] + doubt**2
+        slope = (fair[2] - fair[0]) / (ends[2] - ends[0])
+        fair = fair[1] + slope * np.array([0, min(middle * hidden, most) - middle])
+        variance = variance[1] + (slope * factor_se) ** 2
 
     def bounds(z):  # (15)
         half = np.sqrt(z**2 * (max(null, own) + variance) + (z**2 / (size + z**2) / sd) ** 2)

@@ -7,7 +7,7 @@ import pandas as pd
 import plain_method
 import pytest
 import verdicts
-from guarantees import Programme
+from guarantees import Programme, verdict
 from harness import audit_of, scored
 from hypothesis import given
 from hypothesis import strategies as st
@@ -215,3 +215,17 @@ def test_groups_that_barely_overlap_still_get_a_fit():
 def test_a_reliability_is_a_share(value):
     with pytest.raises(evenhand.InputError, match="reliability"):
         case_of(drawn(rows=100), reliability=value)
+
+
+@pytest.mark.parametrize("levels", [2, 3])
+@pytest.mark.parametrize("declare", [False, True])
+def test_a_fair_scorer_that_is_noisier_than_very_consistent_raters_does_not_fail(levels, declare):
+    settings = {"levels": levels, "humans": 0.99, "machine": 0.83, "rows": 8000}
+    runs = [drawn(seed, **settings) for seed in range(12)]
+    for data in runs if declare else ():
+        data["reliability"] = np.corrcoef(data["human"], data.pop("human2"))[0, 1]
+    assert sum(verdict(data) == "fail" for data in runs) <= 1
+    biased = [drawn(seed, 0.25, **settings) for seed in range(12)]
+    assert "pass" not in map(verdict, biased)
+    plain = plain_method.judge(runs[0], runs[0].get("reliability"))
+    assert case_of(runs[0]).true_shift["a"].range == pytest.approx(plain["range"], abs=2e-3)

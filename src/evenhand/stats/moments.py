@@ -13,6 +13,7 @@ class WithinGroups:
 
     scores: Floats  # item × level
     sizes: Floats  # group × item
+    margins: Floats  # item × (human, machine) × level
     means: Floats  # group × item × (human, machine)
     covariance: Floats  # of the human score and the machine's, 2 × 2
     within_share: float  # of the human scores' variance within items
@@ -30,7 +31,8 @@ class WithinGroups:
         freedom = max(sizes.sum() - np.count_nonzero(sizes), 1)
         covariance = np.array([[squares[0], product], [product, squares[1]]]).round(9) / freedom
         total = np.isfinite(unit).all()  # which is 1 where the human scores vary at all
-        return cls(scores, sizes, means, covariance, min(float(covariance[0, 0]), 1) * total)
+        share = min(float(covariance[0, 0]), 1) * total
+        return cls(scores, sizes, margins.sum(0), means, covariance, share)
 
     @property
     def correlation(self) -> float:

@@ -14,6 +14,7 @@ import numpy as np
 
 from evenhand.data.arrays import Floats, Ints, quotient, ratio
 
+from .coarseness import coarseness
 from .gaps import Z95, Fair, freedom
 from .group_odds import Blocks, GroupOdds, fit_odds
 from .measures import Measures
@@ -35,6 +36,11 @@ class FairScores(NamedTuple):
     odds: GroupOdds
 
 
+def _most(moments: WithinGroups) -> float:
+    """The greatest factor that the machine's agreement with the raters allows."""
+    return 1 / max(moments.correlation**2, LEAST)
+
+
 @dataclass(frozen=True)
 class NullModel:
     """`factors` are the least, likeliest and greatest ratio of the true slope to the plain one."""
@@ -47,7 +53,7 @@ class NullModel:
     @classmethod
     def of(cls, moments: WithinGroups, known: Reliability) -> "NullModel":
         """With what is known of the raters. (4)"""
-        most = 1 / max(moments.correlation**2, LEAST)
+        most = _most(moments)
         factor = np.nan if known.source == "range" else factor_of(known.value, moments)
         # A machine that agrees with the raters more than their noise allows shares that noise, or
         # they are more reliable than was thought. Only this case's own regression can tell.
@@ -71,10 +77,23 @@ class NullModel:
         """The least, the likeliest and the greatest that the data allows."""
         return [reliability_of(factor, self.moments) for factor in self.factors[::-1].tolist()]
 
+    @cached_property
+    def _coarseness(self) -> float:
+        """Human scores that are without error are the true scores, and hide nothing."""
+        known = self.reliability
+        if self.is_range or (known.value == 1 and known.se < 1e-9):
+            return 1
+        return coarseness(self.moments, float(self.factors[1]))
+
+    @cached_property
+    def _tested(self) -> Floats:
+        """The factors, the greatest of which allows for a coarse scale too."""
+        return np.minimum(self.factors * [1, 1, self._coarseness], _most(self.moments))
+
     @property
     def steepest(self) -> float:
         """The most by which a fair scorer multiplies a difference in mean human score."""
-        return self.moments.slope * float(self.factors[-1])
+        return self.moments.slope * float(self._tested[-1])
 
     @property
     def variance_per_pair(self) -> float:
@@ -87,13 +106,12 @@ class NullModel:
 
     def at(self, factors: Floats) -> "NullModel":
         """The same model, as far as it allows these three factors."""
-        most = 1 / max(self.moments.correlation**2, LEAST)
-        return NullModel(self.moments, self.reliability, np.minimum(factors, most))
+        return NullModel(self.moments, self.reliability, np.minimum(factors, _most(self.moments)))
 
     @cached_property
     def _weights(self) -> Floats:
         """Of the two z-scores in their sum, which has variance 1: reliability × 2. (8)"""
-        r, within = self.moments.correlation, 1 / self.factors
+        r, within = self.moments.correlation, 1 / self._tested
         human, machine = np.maximum(within - r * r, 1e-9), r * (1 - within)
         sd = np.sqrt(human**2 + machine**2 + 2 * r * human * machine)
         return np.column_stack([human / sd, machine / sd])
@@ -148,8 +166,10 @@ class NullModel:
         misfit = np.hypot(MISFIT_BY_GAP * gap, MISFIT_BY_DISTANCE * odds.apart[:, None]) * ~shift
         # A rate has to be past its limit as it stands too, so no gap at all is always allowed.
         gap, variance = (np.concatenate([x, x[1:2] * shift]) for x in (gap, fitting + misfit**2))
-        sensitivity = ratio(gap[2] - gap[0], self.factors[2] - self.factors[0], 0)
+        sensitivity = ratio(gap[2] - gap[0], self._tested[2] - self._tested[0], 0)
         if self.factor_se:
+            hidden = min(self.factors[1] * self._coarseness, _most(self.moments)) - self.factors[1]
             gap[..., shift] = gap[1:2, :, shift]
+            gap[2] += sensitivity * hidden * shift
             variance[..., shift] = (variance[1] + (sensitivity * self.factor_se) ** 2)[:, shift]
         return Fair(np.moveaxis(gap, 0, -1), np.moveaxis(variance, 0, -1), sensitivity)
