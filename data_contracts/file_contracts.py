@@ -18,12 +18,18 @@ from .roles import Roles
 from .table import Table
 from .validator import Batch
 
+NAME_IT = "Name a role's column with --column ROLE=NAME, and the groups' with --by."
+
 
 def shape(table: Table, roles: Roles) -> Iterator[Clause]:
     """What has to hold before the table can be read at all."""
     missing = [name for name in roles.needed if name not in table.columns]
     near = [n for name in missing for n in difflib.get_close_matches(name, table.header, 2)]
     has = f" It has: {listing(list(dict.fromkeys(near + table.header)), 30)}." * bool(table.header)
+    settings = roles.settings
+    named = dict.fromkeys(settings.explain, "--explain") | dict.fromkeys(settings.keep, "[keep]")
+    named[settings.period or ""] = "--period"
+    option = named.get(missing[0]) if missing else None
     head = {name: column[:1].to_pylist() for name, column in table.columns.items()}
     yield Clause(
         "needed columns",
@@ -31,7 +37,7 @@ def shape(table: Table, roles: Roles) -> Iterator[Clause]:
         head,
         [expect("table_columns_to_match_set", column_set=roles.needed, exact_match=False)],
         f"The data has no column {' or '.join(map(repr, missing))}.{has}",
-        advice="Name a role's column with --column ROLE=NAME, and the groups' with --by.",
+        advice=f"Check {option}." if option else NAME_IT,
     )
     if not missing:
         expected = [expect("table_row_count_to_be_between", min_value=1)]

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.data.labels import fold
+from evenhand.data.labels import find, fold
 from evenhand.data.splits import LONG_ANSWER
-from evenhand.data.text import count
+from evenhand.data.text import count, listing
 from evenhand.results.document import Note
 
 from .reading import Reading
@@ -29,20 +29,17 @@ MOST_LOST = 0.05  # of a sample
 FEWEST_REPEATS = 10
 
 
-def _note(name: str, message: str, number: int = 0) -> Note:
-    return Note(name=name, message=message, count=number, rows=[], headline=True)
-
-
 def _unused_roles(table: Table, roles: Roles) -> Iterator[Note]:
     used = {fold(name) for name in table.columns}
     unused = {re.sub(r"[\W_]", "", fold(n)): n for n in table.header if fold(n) not in used}
     if roles.item_columns and "item" not in roles.settings.column and "item" in used:
         unused["item"], used = "item", used - {"item"}
     for role, pattern in LOOKS_LIKE.items():
-        name = next((name for key, name in unused.items() if re.fullmatch(pattern, key)), None)
-        if name and fold(roles[role]) not in used:
+        keys = [key for key in unused if re.fullmatch(pattern, key)]
+        if keys and fold(roles[role]) not in used:
+            name = unused[min(keys, key=lambda key: pattern.find(key[:4]))]  # the likeliest
             message = f"The column {name!r} was not used. If it is the {role} column, add "
-            yield _note("unused column", f'{message}--column "{role}={name}".')
+            yield Note.of_doubt("unused column", f'{message}--column "{role}={name}".')
 
 
 def _repeats(table: Table, roles: Roles) -> int:
@@ -70,7 +67,7 @@ def about_the_table(table: Table, roles: Roles) -> Iterator[Note]:
             f"{count(repeats, 'row')} repeat another row in every column that is read. If a file "
             "was added twice, the audit seems surer than it is."
         )
-        yield _note("repeated rows", message, repeats)
+        yield Note.of_doubt("repeated rows", message, repeats)
 
 
 def about_the_reading(reading: Reading) -> Iterator[Note]:
@@ -80,10 +77,10 @@ def about_the_reading(reading: Reading) -> Iterator[Note]:
         machine = reading.scores[name].values
         if rows.any() and np.array_equal(machine[rows], human[rows]):
             message = f"The column {name!r} equals the human scores in every row. Is it a copy?"
-            yield _note("machine equals human", message, int(rows.sum()))
+            yield Note.of_doubt("machine equals human", message, int(rows.sum()))
     if between := int(reading.between(human).sum()):
         message = f"{count(between, 'human score')} lay between levels, and were rounded."
-        yield _note("continuous human scores", message, between)
+        yield Note.of_doubt("continuous human scores", message, between)
     if (weights := reading.weights) is not None and np.isnan(weights[reading.counted]).any():
         chosen = reading.counted & ~np.isnan(weights)  # as not every row has one
         if (lost := int((chosen & ~rows & ~reading.human.coded).sum())) > MOST_LOST * chosen.sum():
@@ -91,10 +88,17 @@ def about_the_reading(reading: Reading) -> Iterator[Note]:
                 f"{lost:,} of the {chosen.sum():,} responses that have a sampling weight have no "
                 "human score. Unless those are missing at random, the figures are skewed."
             )
-            yield _note("sampled and not rated", message, lost)
+            yield Note.of_doubt("sampled and not rated", message, lost)
+    settings = reading.settings
+    items = [name for item in reading.item.names for name in settings.names_of(item)]
+    tables = [f"[items.{name}]" for name in settings.items if not find(name, items)]
+    read = reading.roles.attributes
+    if tables := tables + [f"[groups.{name}]" for name in settings.groups if not find(name, read)]:
+        message = f"Nothing in this run has the name of {listing(tables)} in the config."
+        yield Note(name="unused settings", message=message, count=len(tables), rows=[])
     for name, rare in reading.unnamed.items():
         message = (
             f"Column {name!r} has a label that is too rare to print, as it could be an answer "
             f"or an id, in {reading.table.origin.describe(rare)}."
         )
-        yield _note("rare labels", message, int(rare.sum()))
+        yield Note.of_doubt("rare labels", message, int(rare.sum()))

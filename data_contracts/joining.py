@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evenhand.data.arrays import Bools
 from evenhand.data.errors import InputError
 from evenhand.data.labels import slug
 from evenhand.data.text import count
@@ -25,14 +26,14 @@ def _unguarded(cells: Any) -> Any:
     return cells
 
 
-def _keys(table: Table, roles: Roles, by_item: bool, loose: bool = False) -> Any:
-    ids = _unguarded(tidy_ids(table.columns[roles["id"]]))
+def _keys(table: Table, column: str, items: str | None, loose: bool = False) -> Any:
+    ids = _unguarded(tidy_ids(table.columns[column]))
     if loose:
         ids = pc.utf8_ltrim(pc.utf8_lower(ids), "0'")
     ids = pc.if_else(pc.equal(ids, ""), None, ids)
-    if not by_item:
+    if items is None:
         return ids
-    item = as_labels(_unguarded(table.columns[roles["item"]]))
+    item = as_labels(_unguarded(table.columns[items]))
     return pc.binary_join_element_wise(repeat([slug(n) for n in item.names], item.codes), ids, "\0")
 
 
@@ -40,9 +41,13 @@ def _partners(keys: Any, among: Any) -> Any:
     return pc.index_in(keys, among.combine_chunks(), skip_nulls=True)
 
 
-def _refuse_repeats(table: Table, keys: Any, side: str, column: str) -> None:
+def _repeats(keys: Any) -> Bools:
     first = _partners(keys, keys).fill_null(-1).to_numpy()
-    if (again := (first >= 0) & (first != np.arange(len(first)))).any():
+    return np.asarray((first >= 0) & (first != np.arange(len(first))))
+
+
+def _refuse_repeats(table: Table, again: Bools, side: str, column: str) -> None:
+    if again.any():
         raise InputError(
             f"The join would multiply rows: in {side}, column {column!r} repeats an id in "
             f"{table.origin.describe(again)}. If students answer several items, both files "
@@ -59,13 +64,17 @@ def _filled(ours: Any, theirs: Any) -> Any:
 
 
 def join(left: Table, right: Table, roles: Roles) -> Table:
-    """By id and, where both have one, by item."""
-    if any(roles["id"] not in table.columns for table in (left, right)):
+    """By id and, where both have one, by item. A roster has a student's row for many responses."""
+    shared = left.columns.keys() & right.columns.keys()
+    is_roster = not {*roles.scores, roles["text"]} & right.columns.keys()
+    key = roles["student" if is_roster and roles["id"] not in shared else "id"]
+    if key not in shared:
         raise InputError(f"To join --scores, both files need the id column {roles['id']!r}.")
-    by_item = all(roles["item"] in table.columns for table in (left, right))
-    ours, theirs = (_keys(table, roles, by_item) for table in (left, right))
-    _refuse_repeats(right, theirs, "--scores", roles["id"])
-    _refuse_repeats(left, ours, "--data", roles["id"])
+    items = roles["item"] if roles["item"] in shared else None
+    ours, theirs = (_keys(table, key, items) for table in (left, right))
+    _refuse_repeats(right, _repeats(theirs), "--scores", key)
+    if not is_roster:
+        _refuse_repeats(left, _repeats(ours), "--data", key)
     if both := [name for name in roles.scores if name in left.columns and name in right.columns]:
         raise InputError(f"Both --data and --scores have the column {both[0]!r}. Rename one.")
 
@@ -74,20 +83,21 @@ def join(left: Table, right: Table, roles: Roles) -> Table:
     spare[partner[~alone]] = False
     if alone.any() and spare.any():
         sides = ((left, alone), (right, spare))
-        loose = [_keys(table, roles, by_item, True).filter(rows) for table, rows in sides]
+        loose = [_keys(table, key, items, True).filter(rows) for table, rows in sides]
         if alike := alone.sum() - _partners(*loose).null_count:
             raise InputError(
-                f"In --data and --scores, {count(alike, 'id')} in column {roles['id']!r} differ "
+                f"In --data and --scores, {count(alike, 'id')} in column {key!r} differ "
                 "only in case or in leading zeros, which spreadsheets drop. Write them alike."
             )
     if (matched := len(left) - alone.sum()) < LEAST_MATCHED * min(len(left), len(right)):
-        what = "ids and items" if by_item else "ids"
+        what = "ids and items" if items else "ids"
         raise InputError(
             f"Only {matched:,} of the {count(len(right), 'row')} of --scores have a partner in the "
             f"data. Check that both files have the same {what}, written in the same way."
         )
 
-    added = np.flatnonzero(spare)
+    # A student on a roster who gave no response is no row of any item.
+    added = np.flatnonzero(spare & (not (is_roster and _repeats(ours).any())))
     of_left = np.r_[np.arange(len(left)), np.full(len(added), -1)]
     taken = [pa.array(rows, mask=rows < 0) for rows in (of_left, np.r_[partner, added])]
     columns = {
@@ -101,7 +111,7 @@ def join(left: Table, right: Table, roles: Roles) -> Table:
     }
     message = (
         f"Joined by id: {count(alone.sum(), 'row')} of the data and "
-        f"{count(len(added), 'row')} of the scores have no partner."
+        f"{count(spare.sum(), 'row')} of the scores have no partner."
     )
     unmatched = np.r_[alone, np.ones(len(added), bool)]
     return Table(

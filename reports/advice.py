@@ -1,6 +1,6 @@
 """What a case that did not pass means, and what to do next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +24,11 @@ NEXT = {
     "compare": "Keep the earlier scorer for {it} until this change is understood.",
     "periods": "Have humans score {it} from that period on, and find out what changed then.",
     "own": "See the test that failed.",
+}
+RETRAIN: dict[object, str] = {
+    False: "retrain with fair = true",
+    True: "retrain with a smaller fair_bound",
+    None: "retrain the scorer; evenhand's own ngram and embed can do that with fair = true",
 }
 
 
@@ -64,8 +69,8 @@ def _more_data(case: Case, audit: Finding) -> str:
     return "Collect more rated responses, and have humans score {it} until then."
 
 
-def next_step(case: Case, audit: Finding, fair: bool = False) -> str:
-    """What to do about one of its audits. `fair` is whether it was trained under a bound."""
+def next_step(case: Case, audit: Finding, settings: Mapping[str, object] | None) -> str:
+    """What to do about one of its audits, given the settings of its scorer."""
     it = "this item" if case.item else "these responses"
     if audit.waiver:
         return f"Mend the scorer before the waiver expires on {audit.waiver.expires}."
@@ -74,8 +79,7 @@ def next_step(case: Case, audit: Finding, fair: bool = False) -> str:
     elif audit.responses_needed:
         text = f"Collect about {audit.responses_needed:,} rated responses in all."
     else:
-        remedy = "a smaller fair_bound" if fair else "fair = true"
-        usual = f"Have humans score {{it}}, or retrain with {remedy}."
+        usual = f"Have humans score {{it}}, or {RETRAIN[(settings or {}).get('fair')]}."
         text = NEXT.get(audit.policy) or NEXT.get(audit.name, usual)
     return text.replace("{it}", it)
 
@@ -88,9 +92,9 @@ def finding(case: Case, audit: Finding) -> str:
     return text
 
 
-def trained_fair(report: Document, scorer: str) -> bool:
-    """Whether this scorer has `fair = true`."""
-    return any(s.name == scorer and (s.settings or {}).get("fair") for s in report.scorers)
+def settings_of(report: Document, scorer: str) -> Mapping[str, object] | None:
+    """A column of scores has none."""
+    return next((each.settings for each in report.scorers if each.name == scorer), None)
 
 
 def _errors(case: Case) -> Iterator[str]:
@@ -143,4 +147,4 @@ class Advice:
     @property
     def step(self) -> str:
         """What to do."""
-        return next_step(self.case, self.audit, trained_fair(self.report, self.case.scorer))
+        return next_step(self.case, self.audit, settings_of(self.report, self.case.scorer))

@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import zip_longest
 from pathlib import PurePath
 
+from evenhand.data.labels import students
 from evenhand.data.text import count, listing
 from evenhand.results import Case, Document
 from evenhand.results.document import AuditedScorer
 
-from .advice import OF_EVERYONE, deciding, finding, next_step, trained_fair
+from .advice import OF_EVERYONE, deciding, finding, next_step, settings_of
 from .items import Item, items
 from .shifts import shifts, widest
 from .words import SYNTHETIC, and_list, label, spaced
@@ -124,7 +125,7 @@ class Headline:
             where = f" on {and_list(names, 3)}" if names else " over all items" * bool(self._counts)
             places.setdefault(where, []).append(by)
         each = (shift for case in passed for shift in shifts(case))
-        left = {f"{s.group} ({s.case.by})": None for s in each if not s.found.cleared}
+        left = {students(s.group, s.case.by): None for s in each if not s.found.cleared}
         if passed:
             size, who = (
                 max(c.ruled_out or 0 for c in passed),
@@ -160,12 +161,12 @@ class Headline:
         for case in self.gated:
             moot = report.verdict == "inconclusive" and (case.scorer, case.by) in passed
             moot &= not case.holds_back
-            found, fair = [], trained_fair(report, case.scorer)
+            found, settings = [], settings_of(report, case.scorer)
             for audit in deciding(case) if case.outcome == report.verdict and not moot else ():
                 if (key := (case.item, case.scorer, audit.message)) not in said:
                     said.add(key)
                     name = label(case, len(report.scorers) > 1, audit.name not in OF_EVERYONE)
-                    step = next_step(case, audit, fair)
+                    step = next_step(case, audit, settings)
                     found.append(
                         Reason(f"{name}: {spaced(audit.name)}", finding(case, audit), case.id, step)
                     )
@@ -200,8 +201,7 @@ class Headline:
         used = [audit.waiver for case in self.gated for audit in case.audits if audit.waiver]
         waivers = [
             f"{'EXPIRED waiver' if w.expired else 'Waiver' if w in used else 'Unused waiver'} "
-            f"of {', '.join(map(spaced, w.audit))} on {w.item or 'all items'}, until "
-            f"{w.expires}: {w.reason}"
+            f"of {spaced(w.audits)} on {w.scope}, until {w.expires}: {w.reason}"
             for w in report.waivers
         ]
         unlike = {m.selection_message: None for m in report.monitoring if m.selection == "unknown"}

@@ -14,7 +14,7 @@ from .shifts import points_per_sd, widest, worst_off
 from .words import label
 
 
-def _would_catch(cases: Sequence[Case]) -> str:
+def _would_catch(cases: Sequence[Case], several: bool) -> str:
     """How small a bias would have shown, in these cases of one scorer and attribute."""
 
     def smallest(case: Case) -> tuple[float, str] | None:
@@ -33,8 +33,9 @@ def _would_catch(cases: Sequence[Case]) -> str:
     parts = [amount(max(pooled)) + " across all items" * bool(single)] if pooled else []
     parts += [amount(median(single)) + " on a typical item" * (len(single) > 1)] if single else []
     first, _, group = min(known, key=lambda each: each[0].item is not None)
+    scorer = "the scorer" + f" {first.scorer}" * several
     return (
-        f"By {first.by}, the audits would catch {first.scorer} 4 times in 5 if it moved "
+        f"By {first.by}, the audits would catch {scorer} 4 times in 5 if it moved "
         f"{students(group, first.by)} by {', or by '.join(parts)}."
     )
 
@@ -45,7 +46,8 @@ def sensitivities(report: Document) -> list[str]:
     for case in report.cases:
         if case.gated:
             questions.setdefault((case.scorer, case.by), []).append(case)
-    return [*filter(None, map(_would_catch, questions.values()))]
+    found = (_would_catch(cases, len(report.scorers) > 1) for cases in questions.values())
+    return [*filter(None, found)]
 
 
 def worst_groups(report: Document) -> Iterator[str]:
@@ -171,9 +173,9 @@ def notes(report: Document) -> list[str]:
     gated = [case for case in report.cases if case.gated]
     found = [note for scorer in report.scorers for note in _of_scorer(scorer, report)]
     if given := [scorer.name for scorer in report.scorers if scorer.audited == "as given"]:
-        was = "was audited as given: the verdict is about that very scorer"
-        were = "were audited as given: the verdict is about those very scorers"
-        found.insert(0, f"{listing(given)} {was if len(given) == 1 else were}.")
+        was = "The scorer {} was audited as given: the verdict is about that very scorer."
+        were = "The scorers {} were audited as given: the verdict is about those very scorers."
+        found.insert(0, (were if given[1:] else was).format(listing([*map(repr, given)])))
     if len({case.item for case in widest(report)}) == 1:
         found += [n for case in widest(report) for n in _of_case(case, len(report.scorers) > 1)]
     return [*dict.fromkeys([*found, *_of_run(report, gated)])]

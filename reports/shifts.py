@@ -37,7 +37,7 @@ class Shift(NamedTuple):
     def sentence(self, points_per_sd: float | None) -> str:
         """Who gets how much more or less."""
         (low, high), sd = (end or 0 for end in self.found.ends or (0, 0)), points_per_sd
-        about, sign = "" if self.case.human_sd else "about ", -1 if low + high < 0 else 1
+        about = "" if self.case.human_sd else "about "
 
         def span(ends: Iterable[float | None]) -> str:
             return " to ".join(dict.fromkeys(map(decimal, sorted(end or 0 for end in ends))))
@@ -49,10 +49,14 @@ class Shift(NamedTuple):
 
         gets = f"between {size(low)} and {size(high)}" if low < 0 < high else size(low, high)
         gets = f"{gets} than" if round(low, 2) or round(high, 2) else "the same as"
-        ends, way = self.found.interval or (), " less" if sign < 0 else " more"
+        least, most = (end or 0 for end in self.found.interval or (0, 0))
+        if least < 0 < most:
+            interval = f"{decimal(-least)} SD less to {decimal(most)} SD more"
+        else:
+            interval = f"{span([abs(least), abs(most)])} SD {'less' if least < 0 else 'more'}"
         return sentence(
             f"{students(self.group, self.case.by)} get {gets} other students with the same "
-            f"true score (95% interval {span(sign * (end or 0) for end in ends)} SD{way})."
+            f"true score (95% interval {interval})."
         )
 
 

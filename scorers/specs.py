@@ -42,7 +42,10 @@ def _read(name: str, settings: Settings) -> tuple[str, str, Any]:
     """A scorer's kind, what follows its colon, and its options."""
     table = settings.scorers.get(name, {})
     kind, _, target = str(table.get("spec", name)).strip().partition(":")
-    kind = choose(kind, [*KINDS, *(settings.scorers.keys() - {name, *KINDS})], "scorer")
+    try:
+        kind = choose(kind, [*KINDS, *(settings.scorers.keys() - {name, *KINDS})], "scorer")
+    except InputError as error:
+        raise InputError(f"{error} A column of scores is named as scores:{kind}.") from None
     if kind not in KINDS:
         raise InputError(f"The spec of the scorer {name} must be one of: {', '.join(KINDS)}.")
     if table.get("fair") and "fair" not in KINDS[kind].model_fields:

@@ -34,7 +34,7 @@ def train(options: dict[str, Any], target: Path) -> None:
     if target.exists() and (target.is_file() or any(target.iterdir())):
         raise InputError(f"{target} already exists. Give --out a new folder.")
     rows = training.train(_plan(options), target, sys.stderr)
-    print(f"Trained on {rows:,} responses. Audit it with --scorer=saved:{target}")
+    print(f"Trained on {rows:,} responses. Audit it on others with --scorer=saved:{target}")
 
 
 def score(options: dict[str, Any], target: Path) -> None:

@@ -6,7 +6,7 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator as After
 from pydantic import (
@@ -87,6 +87,8 @@ def _encoding(name: str) -> str:
 
 
 def _roles(given: dict[str, str]) -> dict[str, str]:
+    for role in {*map(slug, given)} & {"gender", "sex", "group", "by"}:
+        raise ValueError(f"{role} is no role. Name the column of groups with --by.")
     return {
         role if re.fullmatch(r"human([2-9]|[1-9]\d)", role) else choose(role, ROLES, "role"): name
         for role, name in given.items()
@@ -108,6 +110,7 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True
     )
+    misplaced: ClassVar[Mapping[str, str]] = {}  # where each key that belongs elsewhere goes
 
     @model_validator(mode="before")
     @classmethod
@@ -118,6 +121,7 @@ class Section(BaseModel):
             if slug(str(key)) not in cls.model_fields:
                 near = difflib.get_close_matches(slug(str(key)), cls.model_fields, 1)
                 hint = f"Did you mean {near[0]!r}?" if near else ""
+                hint = cls.misplaced.get(slug(str(key)), hint)
                 raise ValueError(f"Unknown key {key!r}. {hint}".strip())
         return {slug(key): value for key, value in given.items()}
 
@@ -178,6 +182,12 @@ class ExperimentSettings(Section):
 class Settings(Section):
     """The whole config, with the options laid over it."""
 
+    misplaced = {
+        **{role: f"Name that column in the table `column`, as its {role}." for role in ROLES},
+        **{key.name: "It belongs in the table `limits`." for key in dataclasses.fields(Limits)},
+        **dict.fromkeys(["fair", "fair_bound"], "It belongs in a table such as [scorers.ngram]."),
+        **dict.fromkeys(["gender", "group"], "Name the column of groups with `by`."),
+    }
     data: Several[Path] = []
     scores: Several[Path] = []
     sheet: str | None = None

@@ -14,12 +14,9 @@ from .errors import InputError
 
 FEWEST = 30  # responses, or disagreements, on which a sign of dependence may rest
 BETWEEN_LEVELS = 0.05  # the share of scores between the raters' levels that shows a mean
-ONE_SIDED = (
-    0.95  # the share of disagreements in one direction that shows a rounded mean or a maximum
-)
-MISSING_DISSENTS = (
-    10  # how many times an independent rater should have differed from two who agreed
-)
+ONE_SIDED = 0.95  # the share of disagreements in one direction that shows a maximum or the like
+MISSING_DISSENTS = 10  # times that an independent rater should have differed from two who agreed
+EXCESS_ZEROS = 0.2  # of a further rater's scores, beyond the first one's
 
 
 def _multiple(human: Floats, rating: Floats) -> int:
@@ -88,10 +85,24 @@ def _refuse_resolved(human: Floats, others: Mapping[str, Floats], item: Ints, na
             )
 
 
+def _refuse_filler(human: Floats, rating: Floats, name: str) -> None:
+    """Some exports put a 0 where there was no further rating."""
+    both = np.isfinite(human + rating)
+    human, zero = human[both], rating[both] == 0
+    too_many = zero.sum() >= FEWEST and zero.mean() - np.mean(human == 0) > EXCESS_ZEROS
+    if too_many and human[zero].mean() > human.mean() - human.std() / 4:
+        raise InputError(
+            f"{name!r} is 0 for {zero.mean():.0%} of the responses, whatever their human score. If "
+            "that stands for no rating, leave those cells blank."
+        )
+
+
 def independent_ratings(
     human: Floats, first: Floats | None, further: Mapping[str, Floats], item: Ints, name: str
 ) -> Floats:
     """Response × rater, on the scale of `human`, which is the first unless there is a `first`."""
+    for other, rating in further.items():
+        _refuse_filler(human, rating, other)
     if first is None:
         _refuse_resolved(human, further, item, name)
         return np.column_stack([human, *further.values()])

@@ -53,7 +53,9 @@ class Scale:
         cells = [tidy(str(level)) for level in given]
         within("score levels", len(cells), "The scale")
         if len({cell.casefold() for cell in cells}) < max(len(cells), 2):
-            raise InputError("A scale needs two or more levels, each named once.")
+            raise InputError(
+                "A scale needs two or more levels, each named once, or a range such as 0:4."
+            )
         numbers = np.array([number(cell) for cell in cells], float)
         if np.isnan(numbers).any():
             return cls(tuple(map(float, range(len(cells)))), tuple(cells))
@@ -94,6 +96,19 @@ class Scale:
         least = np.where(whole, max(min(low, 0), low - overshoot), low - overshoot)
         most = np.where(whole, _codes_above(scores, low, high, self.levels), np.inf)
         return least, np.minimum(most, high + overshoot)
+
+    def refuse_if_only_the_ends(self, human: Floats) -> None:
+        """`[0, 4]` and `1,5,0.5` list levels, but were meant as a range if others occur."""
+        steps = np.diff(self.levels)
+        if self.labels or not (len(steps) == 1 or (len(steps) == 2 and np.ptp(steps) > 1e-9)):
+            return
+        inside = (human > self.levels[0]) & (human < self.levels[-1]) & (human % 1 == 0)
+        if (unlisted := human[inside & ~np.isin(human, self.levels)]).size > len(human) // 100:
+            raise InputError(
+                f"The scale has only the levels {', '.join(self.names)}, and the humans also gave "
+                f"{unlisted.min():g}. Write a range as MIN:MAX or MIN:MAX:STEP, such as "
+                f'"{np.nanmin(human):g}:{self.names[-1]}".'
+            )
 
     def holding(self, machine: Floats) -> "Scale":
         """This inferred scale, with the levels that only the machine uses."""
@@ -159,6 +174,8 @@ class Scales:
         shared = None
         each = []
         for given, own in zip(declared, rows, strict=True):
+            if given:
+                given.refuse_if_only_the_ends(human[own])
             if given is None and np.count_nonzero(~np.isnan(human[own])) < OWN_SCALE_FROM:
                 shared = shared or infer(human[np.array([d is None for d in declared])[item]])
                 given = shared

@@ -27,12 +27,15 @@ from evenhand.gate.evidence import CaseKey
 from evenhand.gate.policies import ALL_CASE_AUDITS, PolicyAudit, case_audits
 from evenhand.gate.waivers import ANY_AUDIT
 from evenhand.results import Document, Waiver
+from evenhand.results.document import Note
 from evenhand.scorers.protocol import Candidate
 from evenhand.scorers.specs import candidate
 from evenhand.stats.workload import refuse_too_large
 
 from . import study_design
 from .earlier import Earlier
+
+OF_PERIODS = {"every", "date_order", "periods", "baseline_periods"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,6 +102,9 @@ class Plan:
         settings, scorers = self.settings, self.candidates.values()
         if settings.study and not any(each.learns for each in scorers):
             raise InputError("--study needs a scorer that trains, such as --scorer=ngram.")
+        given = settings.model_fields_set
+        for key in sorted(given & OF_PERIODS) if "period" not in given else ():
+            raise InputError(f"{key} does nothing without --period, which names a column of dates.")
         if settings.item_columns and any(each.one_model for each in scorers):
             raise InputError("one_model cannot give one answer another score for each item column.")
         if (old := self.baseline) and any(
@@ -127,7 +133,12 @@ class Plan:
             if scorer.has_seen and data.text:
                 ids = data.id_names(np.arange(len(data.human)))
                 seen = scorer.has_seen([data.text.names[code] for code in data.text.codes], ids)
-                data = data.set_aside(seen & data.audited, f"{scorer.name} was trained on it")
+                seen, reason = seen & data.audited, f"{scorer.name} was trained on it"
+                if 2 * (size := int(seen.sum())) > data.audited.sum():
+                    message = f"{scorer.name} was trained on {size:,} of these responses, so "
+                    message += "those were set aside. Audit it on responses that it has not seen."
+                    self.notes.append(Note.of_doubt("trained on", message, size))
+                data = data.set_aside(seen, reason)
         return data
 
     def _check_splits(self, data: Responses) -> None:

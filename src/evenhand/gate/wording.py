@@ -349,7 +349,7 @@ def latency(rate: float | None, least: float | None) -> str:
 
 def waiver(given: Waiver) -> str:
     """Whether it still holds."""
-    what = f"The waiver of {', '.join(given.audit)} on {given.item or 'all items'}"
+    what = f"The waiver of {given.audits} on {given.scope}"
     if given.expired:
         return f"{what} expired on {given.expires}. Remove it, or renew it."
     return f"{what} holds until {given.expires}."

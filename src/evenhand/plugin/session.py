@@ -186,8 +186,8 @@ class AuditSession:
         case, where = self.run.case(target.key), ""
         if case.explanation and isinstance(target.audit, GapAudit):
             where = case.explanation.summary
-        fair = self.run.plan.candidates[case.scorer].fair
-        step = next_step(case, self.run.finding(*target), fair)
+        settings = self.run.plan.candidates[case.scorer].details.get("settings")
+        step = next_step(case, self.run.finding(*target), settings)
         return f"{where}\nNext: {step}\nDetails: {page}#{case.id}".strip()
 
     @pytest.hookimpl(tryfirst=True)

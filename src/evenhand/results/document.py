@@ -48,6 +48,11 @@ class Note(Model):
     rows: list[int]  # the first hundred
     headline: bool = False  # whether it could put the verdict in doubt
 
+    @classmethod
+    def of_doubt(cls, name: str, message: str, count: int = 0) -> Self:
+        """One for the headline."""
+        return cls(name=name, message=message, count=count, rows=[], headline=True)
+
 
 class ServedBy(Model):
     """A hosted model that replied."""

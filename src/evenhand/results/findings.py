@@ -22,6 +22,16 @@ class Waiver(Model):
     by: str | None
     expired: bool
 
+    @property
+    def audits(self) -> str:
+        """Those that it covers, in words."""
+        return "every audit" if "all" in self.audit else ", ".join(self.audit)
+
+    @property
+    def scope(self) -> str:
+        """The case that it covers, in words."""
+        return self.item or "all items taken together"
+
 
 class Check(Model):
     """One number against its limit. Where a group is too small to show, there is no number."""
