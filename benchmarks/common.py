@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 EVENHAND = [sys.executable, "-m", "evenhand"]
-RUNS = 3  # of each side of a comparison
+RUNS = int(os.environ.get("EVENHAND_RUNS", 3))  # of each side of a comparison
 # A child's peak memory counts its parent's at the fork, so a small process stands between them.
 WATCH = """
 import resource, subprocess, sys

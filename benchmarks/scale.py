@@ -1,4 +1,7 @@
-"""Small and large inputs, through the command line, pytest and Python."""
+"""Every feature, on a small input and a large one, through the command line, pytest and Python.
+
+python benchmarks/scale.py [WORDS OF A JOB'S NAME ...]
+"""
 
 import os
 import shutil
@@ -9,6 +12,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import monitoring
 import numpy as np
 import pandas as pd
 import verdicts
@@ -17,7 +21,8 @@ from common import EVENHAND, RUNS, corpus, in_turns, measure, resampled, row
 import evenhand
 from evenhand.data import demo
 
-AUDIT = [*EVENHAND, "audit"]
+PYTEST = [sys.executable, "-m", "pytest", Path(__file__).parents[1] / "audits"]
+THREE = ["gender", "race", "SES"]
 
 
 def many_items(rows: int, items: int) -> pd.DataFrame:
@@ -40,65 +45,78 @@ def short_answers(rows: int) -> pd.DataFrame:
     return pd.concat(parts).query("gender != ''").head(rows).drop(columns="id")
 
 
-def jobs(folder: Path) -> Iterator[tuple[str, list[object]]]:
-    """Each job's name and command. Its data is written when its turn comes."""
+def saved(frame: pd.DataFrame, path: Path) -> Path:
+    """In the format of its extension."""
+    {".csv": frame.to_csv, ".parquet": frame.to_parquet}[path.suffix](path, index=False)
+    return path
 
-    def saved(frame: pd.DataFrame, name: str = "data.csv") -> Path:
-        write = {".csv": frame.to_csv, ".parquet": frame.to_parquet}[Path(name).suffix]
-        write(folder / name, index=False)
-        return folder / name
 
-    yield "`--help`", [*EVENHAND, "--help"]
-    yield "an unknown option", [*AUDIT, "--nonsense"]
-    ellipse, by = corpus("ellipse_scores.csv"), ["--by=gender", "--by=race_ethnicity", "--by=SES"]
-    yield (
-        "ELLIPSE scores, 44 items, three attributes",
-        [*AUDIT, ellipse, "--column=item=prompt", *by],
-    )
-    audits = Path(__file__).parents[1] / "audits"
-    yield (
-        "ELLIPSE scores, through pytest",
-        [sys.executable, "-m", "pytest", audits, f"--data={ellipse}"],
-    )
-    yield "the demo: `ngram` on six items, three training sets", [*EVENHAND, "demo"]
-    yield "`power`, six items", [*EVENHAND, "power", saved(many_items(6000, 6))]
-    for rows in (10**6, 10**7):
-        yield f"{rows:,} rows, CSV", [*AUDIT, resampled(rows, folder)]
-    by, large = ["--by=gender", "--by=race", "--by=SES"], many_items(10**6, 200)
-    yield (
-        "1,000,000 rows, 200 items, three attributes",
-        [*AUDIT, saved(large), *by, f"--report-dir={folder}/out"],
-    )
-    yield (
-        "the same from Parquet, against an old scorer",
-        [*AUDIT, saved(large, "data.parquet"), *by, "--compare-with=scores:old"],
-    )
-    data = verdicts.ability(np.random.default_rng(0), 50_000, levels=101)
-    long = pd.DataFrame(
-        {"human": data["human"], "machine": data["machine"], "gender": data["group"]}
-    )
-    yield "a 0–100 scale, 100,000 rows", [*AUDIT, saved(long)]
+def audits(folder: Path) -> Iterator[tuple[str, Path, dict[str, object]]]:
+    """Each audit's name, data and settings. The data is written when its turn comes."""
+    ellipse, file, rng = corpus("ellipse_scores.csv"), folder / "data.csv", np.random.default_rng(0)
+    yield "ELLIPSE's 2,571 scores", ellipse, {}
+    by_item = {"column": {"item": "prompt"}, "by": ["gender", "race_ethnicity", "SES"]}
+    yield "The same by 44 items and three attributes", ellipse, by_item
+    yield "The same with `--figures`", ellipse, by_item | {"figures": True}
+    models = [f"scores:{name}" for name in ("xlnet", "roberta", "longformer")]
+    given = {"scorer": models}
+    yield "Three scorers on PERSUADE's 15 items", corpus("persuade_scores.csv"), given
+    yield "1,000,000 rows", resampled(10**6, folder), {}
+    yield "10,000,000 rows", resampled(10**7, folder), {}
+    large, by = many_items(10**6, 200), {"by": THREE}
+    yield "1,000,000 rows, 200 items, three attributes", saved(large, file), by
+    given = by | {"compare_with": "scores:old"}
+    yield "The same from Parquet, with `--compare-with`", saved(large, folder / "d.parquet"), given
+    drawn = verdicts.ability(rng, 50_000, levels=101)
+    data = pd.DataFrame({name: drawn[name] for name in ("human", "machine", "group")})
+    yield "100,000 rows on a scale of 0 to 100", saved(data, file), {"by": "group"}
+    weeks, period = monitoring.programme(rng, 26, 0.25), {"period": "week"}
+    yield "`--period`: 30 weeks of 5,000 rows", saved(weeks, file), period
+    large = large.assign(week=large.id % 30, human=large.human.where(large.id // 30 % 10 == 0))
+    yield "`--period`: 1,000,000 rows, 200 items, three attributes", saved(large, file), by | period
+    ngram = {"scorer": "ngram"}
+    yield "`ngram` on the demo's six items", saved(evenhand.demo_data(), file), ngram
+    yield "The same with `--study`", file, ngram | {"study": True}
     for rows in (25_000, 100_000):
-        yield (
-            f"`ngram` on {rows:,} short answers",
-            [*AUDIT, saved(short_answers(rows)), "--scorer=ngram"],
-        )
+        yield f"`ngram` on {rows:,} short answers", saved(short_answers(rows), file), ngram
 
 
-def in_python() -> None:
-    """`evenhand.audit` and `evenhand.evaluate`, once their libraries are loaded."""
-    frame, small = many_items(10**6, 200), pd.read_csv(corpus("ellipse_scores.csv"))
-    arrays = frame.human, frame.machine, frame.race, frame["item"]
-    calls = {
-        "`evaluate`: ELLIPSE scores": lambda: evenhand.evaluate(small),
-        "`evaluate`: 1,000,000 rows, 200 items, three attributes": lambda: evenhand.evaluate(
-            frame, by=["gender", "race", "SES"]
-        ),
-        "`audit`: the same, one attribute": lambda: evenhand.audit(*arrays, student=frame.id),
-    }
-    evenhand.evaluate(small)
-    for name, call in calls.items():
-        row(name, f"{np.median(timeit.repeat(call, number=1, repeat=RUNS)):.2f} s")
+def options(settings: dict[str, object]) -> Iterator[str]:
+    """The same settings, as they are typed."""
+    for key, value in settings.items():
+        value = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
+        for each in value if isinstance(value, list) else [value]:
+            yield f"--{key.replace('_', '-')}" + ("" if each is True else f"={each}")
+
+
+def in_python(data: Path, settings: dict[str, object]) -> float:
+    """From the file to the saved report, once the libraries are loaded, with nothing cached."""
+
+    def run() -> None:
+        with tempfile.TemporaryDirectory() as out:
+            evenhand.evaluate(data, report_dir=out, cache_dir=Path(out, "cache"), **settings)
+
+    return np.median(timeit.repeat(run, number=1, repeat=RUNS))
+
+
+def commands(folder: Path) -> Iterator[tuple[str, list[object]]]:
+    """What only the command line does."""
+    file, model = folder / "data.csv", folder / "model"
+    yield "`--help`", ["--help"]
+    yield "`power` on six items of 1,000 rows", ["power", saved(many_items(6000, 6), file)]
+    yield (
+        "`power` on ELLIPSE's scores, by race",
+        ["power", corpus("ellipse_scores.csv"), "--by=race_ethnicity"],
+    )
+    for rows in (5000, 10**6):
+        given = [saved(many_items(rows, 200), file), *options({"by": THREE})]
+        yield f"`sample` from {rows:,} rows", ["sample", *given, "--size=3000", "--out=s.csv"]
+    for rows in (1000, 100_000):
+        train = ["train", saved(short_answers(rows), file), "--scorer=ngram"]
+        yield f"`train` on {rows:,} short answers", [*train, "--out=model"]
+        shutil.rmtree(model, ignore_errors=True)
+        measure(*EVENHAND, *train, f"--out={model}")
+        yield f"`score` on {rows:,}", ["score", file, f"--scorer=saved:{model}", "--out=s.csv"]
 
 
 def in_a_browser(page: Path) -> None:
@@ -114,10 +132,23 @@ def in_a_browser(page: Path) -> None:
         )
 
 
+def is_wanted(name: str) -> bool:
+    """Whether the command line names this job, or none."""
+    return any(words in name for words in sys.argv[1:] or [""])
+
+
 if __name__ == "__main__":
+    evenhand.evaluate(corpus("ellipse_scores.csv"))
     with tempfile.TemporaryDirectory() as scratch:
-        for name, command in jobs(Path(scratch)):
-            codes = (4,) if "--nonsense" in command else (0, 1)
-            row(name, *in_turns(RUNS, partial(measure, *command, codes=codes)))
-        in_a_browser(Path(scratch) / "out/report.html")
-    in_python()
+        for name, data, settings in audits(Path(scratch)):
+            if is_wanted(name):
+                given = [f"--data={data}", *options(settings), f"--report-dir={scratch}/out"]
+                each = ([*EVENHAND, "audit", *given], [*PYTEST, *given])
+                ours, tests = in_turns(RUNS, *(partial(measure, *c, codes=(0, 1, 5)) for c in each))
+                times = ours.seconds, tests.seconds, in_python(data, settings)
+                row(name, *(f"{seconds:.2f} s" for seconds in times), f"{ours.megabytes:,.0f} MB")
+            if is_wanted(name) and name.startswith("1,000,000 rows, 200 items"):
+                in_a_browser(Path(scratch, "out/report.html"))
+        for name, command in commands(Path(scratch)):
+            if is_wanted(name):
+                row(name, *in_turns(RUNS, partial(measure, *EVENHAND, *command, codes=(0,))))
