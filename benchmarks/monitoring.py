@@ -5,7 +5,9 @@ python benchmarks/monitoring.py [RUNS] [rates|sampling|weights|speed ...]
 
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -49,10 +51,8 @@ def audit(frame: pd.DataFrame, weight=None, **keys) -> Document:
     data = from_arrays(dict.fromkeys(("human1", "item", "student")) | arrays, "gender", None)
     if "week" in frame:
         weeks = tuple(map(str, range(1, frame.week.max() + 1)))
-        data, keys = (
-            replace(data, period=Labels(frame.week.to_numpy() - 1, weeks)),
-            {"period": "week"},
-        )
+        data = replace(data, period=Labels(frame.week.to_numpy() - 1, weeks))
+        keys |= {"period": "week"}
     data = replace(data, weight=weight)
     return Run(Plan(Settings.of(keys, ""), InMemory(responses=data))).complete().report()
 
@@ -72,33 +72,36 @@ def warns(report: Document) -> bool:
     return bool(report.monitoring[0].warnings)
 
 
+def one_run(seed: int) -> list[tuple[str, bool]]:
+    """What happened in it. A change begins in a week that is drawn from 4 to 26."""
+    rng = np.random.default_rng(seed)
+    steady = looks(programme(rng, 1), range(1, WEEKS + 1))
+    moved = looks(programme(rng, 16, abler=0.3), range(1, WEEKS + 1))
+    found = [
+        ("fair: any failure in 30 looks", any(map(fails, steady))),
+        ("steady: any warning in 30 looks", any(map(warns, steady))),
+        ("ability moves 0.3 SD: any failure in 30 looks", any(map(fails, moved))),
+        ("ability moves 0.3 SD: passes again by the last week", moved[-1].verdict == "pass"),
+    ]
+    for start in rng.integers(4, 27, 3).tolist():
+        first, second = looks(programme(rng, start, 0.25, weeks=start + 1), (start, start + 1))
+        small = looks(programme(rng, start, 0.15, weeks=start + 3), range(start, start + 4))
+        began = [int(audit.began) for audit in second.cases[0].audits if audit.began][-1:]
+        found += [
+            ("0.25 SD: warns in its first week", warns(first)),
+            ("0.25 SD: fails by its second", fails(first) or fails(second)),
+            *(("0.25 SD: its start is named to within a week", abs(b - start) < 2) for b in began),
+            ("0.15 SD: fails by its fourth week", any(map(fails, small))),
+        ]
+    return found
+
+
 def rates(runs: int) -> None:
-    """A change begins in a week that is drawn from 4 to 26."""
-    rng, found = np.random.default_rng(0), {}
-
-    def note(name: str, happened: bool) -> None:
-        found.setdefault(name, []).append(happened)
-
-    for _ in range(runs):
-        steady = looks(programme(rng, 1), range(1, WEEKS + 1))
-        note("fair: any failure in 30 looks", any(map(fails, steady)))
-        note("steady: any warning in 30 looks", any(map(warns, steady)))
-        moved = looks(programme(rng, 16, abler=0.3), range(1, WEEKS + 1))
-        note("ability moves 0.3 SD: any failure in 30 looks", any(map(fails, moved)))
-        note("ability moves 0.3 SD: passes again by the last week", moved[-1].verdict == "pass")
-        for _ in range(4):
-            start = int(rng.integers(4, 27))
-            first, second = looks(programme(rng, start, 0.25, weeks=start + 1), (start, start + 1))
-            note("0.25 SD: warns in its first week", warns(first))
-            note("0.25 SD: fails by its second", fails(first) or fails(second))
-            if began := [a.began for a in second.cases[0].audits if a.began]:
-                note(
-                    "0.25 SD: its start is named to within a week", abs(int(began[-1]) - start) < 2
-                )
-            small = looks(programme(rng, start, 0.15, weeks=start + 3), range(start, start + 4))
-            note("0.15 SD: fails by its fourth week", any(map(fails, small)))
-    for name, each in found.items():
-        row(name, f"{np.mean(each):.1%} of {len(each):,}")
+    """How often each of those things happens."""
+    with ProcessPoolExecutor() as pool:
+        found = pd.DataFrame(chain.from_iterable(pool.map(one_run, range(runs))))
+    for name, each in found.groupby(0, sort=False)[1]:
+        row(name, f"{each.mean():.1%} of {len(each):,}")
 
 
 def sampled(rng, frame: pd.DataFrame, size: int, folder: Path, **keys) -> Document:
@@ -108,15 +111,25 @@ def sampled(rng, frame: pd.DataFrame, size: int, folder: Path, **keys) -> Docume
     given = keys | {"data": folder / "scored.csv", "seed": int(rng.integers(2**31))}
     sampling.sample(Settings.of(given, ""), size, target)
     chosen = pd.read_csv(target)
-    rated = frame.loc[chosen.id].reset_index(drop=True)
-    rated["human2"] = rated.human2.where(chosen.ratings == 2)
-    return audit(rated, chosen.sampling_weight.to_numpy(), **keys)
+    chosen = chosen.set_index("id").reindex(frame.index)
+    rated = {"human": frame.human.where(chosen.ratings > 0)}
+    rated["human2"] = frame.human2.where(chosen.ratings == 2)
+    return audit(frame.assign(**rated), chosen.sampling_weight.fillna(1).to_numpy(), **keys)
 
 
 def is_wrong(report: Document, wrong: str) -> bool:
     """Whether it has this verdict, leaving aside `agreement`, which a fair scorer may fail."""
     gaps = [audit.verdict for audit in report.cases[0].audits if audit.name != "agreement"]
     return "fail" in gaps if wrong == "fail" else {*gaps} == {"pass"}
+
+
+def several_groups(rng, size: int, shift: float) -> pd.DataFrame:
+    """Two to four. The boys are docked, and are too many to go uncleared."""
+    given = rng.uniform(-0.8, 0.8), rng.uniform(0.1, 0.5), rng.uniform(0.7, 0.9)
+    frame = responses(rng, size, shift * rng.choice([-1.05, 1.05]), *given)
+    shares = rng.dirichlet([2] * int(rng.integers(1, 4)))
+    others = rng.choice(["female", "other", "x"][: len(shares)], size, p=shares)
+    return frame.assign(gender=frame.gender.where(frame.gender == "male", others))
 
 
 def sampling_rates(runs: int) -> None:
@@ -137,8 +150,7 @@ def sampling_rates(runs: int) -> None:
         for shift, wrong in ((0, "fail"), (0.25, "pass")):
             found = []
             for _ in range(runs * 8):
-                given = rng.uniform(-0.8, 0.8), rng.uniform(0.05, 0.5), rng.uniform(0.7, 0.9)
-                frame = responses(rng, 10_000, shift * rng.choice([-1.05, 1.05]), *given)
+                frame = several_groups(rng, 10_000, shift)
                 report = sampled(rng, frame, int(rng.integers(200, 3000)), Path(scratch))
                 found.append(is_wrong(report, wrong))
             row(
@@ -153,13 +165,12 @@ def weighted_rates(runs: int) -> None:
     for shift, wrong in ((0, "fail"), (0.25, "pass")):
         found = []
         for _ in range(runs * 16):
-            given = rng.uniform(-0.8, 0.8), rng.uniform(0.1, 0.5), rng.uniform(0.7, 0.9)
-            size, signed = int(10 ** rng.uniform(3.3, 4.7)), shift * rng.choice([-1.05, 1.05])
-            frame = responses(rng, size, signed, *given)
-            chances = 0.05 * 8 ** rng.random((2, LEVELS))
-            chance = chances[(frame.gender == "male") * 1, frame.machine.astype(int)]
+            frame = several_groups(rng, size := int(10 ** rng.uniform(3.4, 4.7)), shift)
+            chances = 0.05 * 8 ** rng.random((4, LEVELS))
+            chance = chances[frame.gender.factorize()[0], frame.machine.astype(int)]
             frame["human2"] = frame.human2.where(rng.random(size) < rng.choice([0, 0.2]))
-            report = audit(frame[read := rng.random(size) < chance], 1 / chance[read])
+            frame["human"] = frame.human.where(rng.random(size) < chance)
+            report = audit(frame, 1 / chance)
             found.append(is_wrong(report, wrong))
         row(
             f"a shift of {shift} SD: builds that {wrong}", f"{np.mean(found):.1%} of {len(found):,}"
