@@ -58,12 +58,13 @@ def presence(texts: Sequence[str]) -> tuple[sparse.csr_array, Ints]:
     used = np.zeros(1 << BITS, bool)
     for own in columns:
         used[own] = True
-    place = np.cumsum(used, dtype=np.int32) - 1
+    hashes, place = np.flatnonzero(used).astype(np.int32), np.empty(len(used), np.int32)
+    place[hashes] = np.arange(len(hashes))
     column = np.concatenate([place[columns.pop(0)] for _ in counts])
     starts = np.r_[0, np.concatenate(counts).cumsum()]
     starts = starts.astype(np.int32) if len(column) < 2**31 else starts  # or scipy widens both
     matrix = sparse.csr_array((np.ones(len(column), np.float32), column, starts))
-    return matrix, np.flatnonzero(used).astype(np.int32)
+    return matrix, hashes
 
 
 def overlaps(matrix: sparse.csr_array) -> Floats:

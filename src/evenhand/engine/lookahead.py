@@ -1,4 +1,4 @@
-"""Putting a second core to work on the cases of a large run."""
+"""Putting a second core to work on the cases of a large run, or on a simulation."""
 
 import os
 import signal

@@ -78,7 +78,8 @@ class Monitor:
 
         def counted(items: Ints) -> Floats:
             cell, size = np.ravel_multi_index((period, items, group), shape), int(student.max()) + 1
-            cell = np.unique(cell * size + student[self.scored]) // size
+            cell = np.sort(cell * size + student[self.scored])
+            cell = cell[np.diff(cell, prepend=-1) > 0] // size  # quicker than np.unique
             return tabulate(np.unravel_index(cell, shape), shape)
 
         return np.column_stack([counted(0 * item)[:, :1], counted(item)])

@@ -7,15 +7,18 @@ group gets the bias. The runs are judged by the audits of the policy that gates,
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from evenhand.data.arrays import Floats, ratio
 from evenhand.data.bounds import JUDGED
+from evenhand.data.digest import digest
 from evenhand.data.errors import InputError
 from evenhand.data.labels import choose
-from evenhand.data.splits import MIXED
+from evenhand.data.splits import MIXED, generator
 from evenhand.gate.audits.regression import POLICY
 from evenhand.gate.evidence import Evidence
 from evenhand.gate.gap_checks import rounded
@@ -27,6 +30,7 @@ from evenhand.stats.measures import MOST_BANDS
 from evenhand.stats.sample import Sample
 
 from .evidence import gather
+from .lookahead import Lookahead, has_spare_core
 from .run import Run
 
 SIZES = (0.05, 0.1, 0.2, 0.3, 0.5)
@@ -80,23 +84,26 @@ class Simulation:
     cases: Sequence[tuple[Evidence, list[PolicyAudit]]]
     whole: Sample
     fair: Floats  # the counts to expect with no bias
-    rng: np.random.Generator
+    seed: int
 
     def rate(self, expected: Floats, multiple: float, runs: int) -> float:
         """The share of runs that fail, with this multiple of the data's responses."""
         flat = expected.reshape(*expected.shape[:2], -1)
         sizes = np.round(flat.sum(-1) * multiple).astype(int)
         chances = ratio(flat, flat.sum(-1, keepdims=True), 1 / flat.shape[-1])
+        rng = generator(
+            self.seed, digest(expected.round(3)), round(multiple, 6)
+        )  # the same in any order of work
         items, caught = np.unique(self.whole.item), 0
         for batch in np.array_split(np.arange(runs), -(-runs * expected.size // BATCH_CELLS)):
-            drawn = self.rng.multinomial(sizes, chances, (len(batch), *sizes.shape))
+            drawn = rng.multinomial(sizes, chances, (len(batch), *sizes.shape))
             left = drawn.reshape(len(batch), *expected.shape).astype(float)
             for case, audits in self.cases:  # a run that one case has failed needs no other
                 own = np.isin(items, np.unique(case.scored.item))
                 at = np.searchsorted(self.whole.levels, case.scored.levels)
                 if len(left):
                     stack, mean = (x[..., own, :, :][..., at, :][..., at] for x in (left, expected))
-                    left = left[~SimulatedRuns(case, stack, mean, multiple, self.rng).fail(audits)]
+                    left = left[~SimulatedRuns(case, stack, mean, multiple, rng).fail(audits)]
             caught += len(batch) - len(left)
         return caught / runs
 
@@ -136,21 +143,20 @@ def power(run: Run, against: str | None, sizes: Sequence[float] | None) -> Power
     cases = [gather(run.scoring, key)[0] for key in keys]
     if not (usable := [(c, run.cases.with_limits(c.key)) for c in cases if c.contrasts]):
         raise InputError("No item has two groups of 5 or more scored students.")
-    rng = np.random.default_rng(plan.settings.seed)
-    simulation, biases = Simulation(usable[::-1], whole, fair := fair_counts(pooled), rng), []
-    for kind, (description, _) in KINDS.items():
-        for size in sorted(sizes or SIZES):
-            caught = simulation.rate(expected := planted(fair, group, kind, size), 1, RUNS)
-            needed = simulation.needed(expected, caught)
-            biases.append(
-                PlantedBias(
-                    kind=kind,
-                    description=description,
-                    size=size,
-                    caught=caught,
-                    responses_needed=needed,
-                )
-            )
+    simulation = Simulation(usable[::-1], whole, fair_counts(pooled), plan.settings.seed)
+    false_alarms = simulation.rate(simulation.fair, 1, RUNS)
+
+    def simulate(bias: tuple[str, float]) -> PlantedBias:
+        (kind, size), expected = bias, planted(simulation.fair, group, *bias)
+        caught = simulation.rate(expected, 1, RUNS)
+        needed = simulation.needed(expected, caught)
+        return PlantedBias(
+            kind=kind, description=KINDS[kind][0], size=size, caught=caught, responses_needed=needed
+        )
+
+    each = [*product(KINDS, sorted(sizes or SIZES))]
+    with threadpool_limits(1):  # the matrices are small, and the second core has its own work
+        biases = [*map(Lookahead(simulate, each) if has_spare_core() else simulate, each)]
     return Power(
         scorer=keys[0].scorer,
         by=plan.by,
@@ -158,7 +164,7 @@ def power(run: Run, against: str | None, sizes: Sequence[float] | None) -> Power
         group=whole.names[group],
         responses=len(whole.group),
         runs=RUNS,
-        false_alarms=simulation.rate(fair, 1, RUNS),
+        false_alarms=false_alarms,
         biases=biases,
         items=plan.items,
         synthetic=plan.settings.demo,
