@@ -71,7 +71,8 @@ def contents(reading: Reading) -> Iterator[Clause]:
     used = [n for n in reading.scores if n != unused or n == reading.roles["human"]]
     yield from (_on_the_scale(reading, name) for name in used)
     if reading.column("item") is not None:
-        items, stands = _distinct_labels(reading.named_item, reading.in_use)
+        watched = reading.counted if reading.settings.period else reading.in_use
+        items, stands = _distinct_labels(reading.named_item, watched)
         yield Clause(
             "items are named",
             reading.roles["item"],

@@ -63,17 +63,34 @@ def _filled(ours: Any, theirs: Any) -> Any:
     return pc.if_else(pc.equal(ours, ""), theirs.fill_null(""), ours)
 
 
+def _refuse_other_students(ours: Any, theirs: Any, column: str) -> None:
+    """Ids that are only each file's row numbers would pair one student with another."""
+    ours, theirs = tidy_ids(ours), tidy_ids(theirs)
+    both = pc.and_(pc.not_equal(ours, ""), pc.not_equal(theirs, ""))
+    if size := pc.sum(pc.and_(both, pc.not_equal(ours, theirs))).as_py():
+        raise InputError(
+            f"In {count(size, 'row')} with the same id, --data and --scores differ in the column "
+            f"{column!r}. Check that an id means the same response in both files."
+        )
+
+
+def is_roster(table: Table, roles: Roles) -> bool:
+    """Whether it describes students, and has neither scores nor answers."""
+    return not {*roles.scores, roles["text"]} & table.columns.keys()
+
+
 def join(left: Table, right: Table, roles: Roles) -> Table:
     """By id and, where both have one, by item. A roster has a student's row for many responses."""
-    shared = left.columns.keys() & right.columns.keys()
-    is_roster = not {*roles.scores, roles["text"]} & right.columns.keys()
-    key = roles["student" if is_roster and roles["id"] not in shared else "id"]
+    shared, roster = left.columns.keys() & right.columns.keys(), is_roster(right, roles)
+    key = roles["student"] if roster and roles["student"] in shared else roles["id"]
+    if key != roles["id"] and roles["id"] in shared and _repeats(_keys(right, key, None)).any():
+        key = roles["id"]  # it has a row for each response after all
     if key not in shared:
         raise InputError(f"To join --scores, both files need the id column {roles['id']!r}.")
     items = roles["item"] if roles["item"] in shared else None
     ours, theirs = (_keys(table, key, items) for table in (left, right))
     _refuse_repeats(right, _repeats(theirs), "--scores", key)
-    if not is_roster:
+    if not roster:
         _refuse_repeats(left, _repeats(ours), "--data", key)
     if both := [name for name in roles.scores if name in left.columns and name in right.columns]:
         raise InputError(f"Both --data and --scores have the column {both[0]!r}. Rename one.")
@@ -96,8 +113,12 @@ def join(left: Table, right: Table, roles: Roles) -> Table:
             f"data. Check that both files have the same {what}, written in the same way."
         )
 
-    # A student on a roster who gave no response is no row of any item.
-    added = np.flatnonzero(spare & (not (is_roster and _repeats(ours).any())))
+    if (student := roles["student"]) in shared and student != key:
+        pair = left.columns[student].filter(~alone), right.columns[student].take(partner[~alone])
+        _refuse_other_students(*pair, student)
+
+    # A student on a roster who gave no response must not count as one that went unscored.
+    added = np.flatnonzero(spare & (not roster))
     of_left = np.r_[np.arange(len(left)), np.full(len(added), -1)]
     taken = [pa.array(rows, mask=rows < 0) for rows in (of_left, np.r_[partner, added])]
     columns = {
@@ -108,18 +129,23 @@ def join(left: Table, right: Table, roles: Roles) -> Table:
             )
         )
         for name in left.columns | right.columns
+        if name in left.columns or not (roster and name == roles["id"])  # which is no response's
     }
     message = (
         f"Joined by id: {count(alone.sum(), 'row')} of the data and "
         f"{count(spare.sum(), 'row')} of the scores have no partner."
     )
+    note = Note(
+        name="ids with no partner", message=message, count=alone.sum() + spare.sum(), rows=[]
+    )
+    alone = alone if left.unmatched is None else alone | left.unmatched
     unmatched = np.r_[alone, np.ones(len(added), bool)]
     return Table(
         columns,
         left.origin.followed_by(right.origin.take(added), "--scores"),
         list(dict.fromkeys(left.header + right.header)),
         left.texts | (right.texts - left.columns.keys()),
-        [Note(name="ids with no partner", message=message, count=unmatched.sum(), rows=[])],
+        [*left.notes, note],
         left.footer + right.footer,
         unmatched,
     )

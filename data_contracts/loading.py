@@ -15,7 +15,7 @@ from evenhand.results.document import Note
 
 from . import file_contracts, hints
 from .clauses import check
-from .joining import join
+from .joining import is_roster, join
 from .reading import Reading
 from .roles import Roles
 from .table import Table, from_frame, lengthen, stack, with_traits
@@ -56,8 +56,10 @@ def _table(roles: Roles, frames: Frames) -> Table:
         table = stack(settings.data, roles)
     if frames.scores is not None:
         return join(table, from_frame(frames.scores, roles), roles)
-    if settings.scores:
-        return join(table, stack(settings.scores, roles, roles["item"] in table.columns), roles)
+    paths, as_items = settings.scores, roles["item"] in table.columns
+    rosters = [p for p in paths if len(paths) > 1 and is_roster(stack([p], roles), roles)]
+    for files in filter(None, ([p for p in paths if p not in rosters], rosters)):
+        table = join(table, stack(files, roles, as_items), roles)
     return table
 
 

@@ -1,5 +1,6 @@
 """One table from all the user's files: stacked, and with one item to a row."""
 
+import calendar
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -25,10 +26,12 @@ from .roles import Roles
 
 SPLIT_WORD = re.compile(r"(?:^|[\W_]+)(train(?:ing)?|dev|valid(?:ation)?|test)(?=$|[\W_])", re.I)
 TIME = r"(?i)(?:T|,? +(?:at +)?)\d{1,2}:\d\d.*$|^(\d{5})[.,]\d+$"  # or a spreadsheet's fraction
+MONTHS = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:], "sept"])
 PERIOD_WORD = re.compile(
     r"(?i)(?<![^\W_])((week|wk|day|month|period)[\W_]*\d+|20\d\d([\W_]?w?\d\d){1,2}(?!\d)"
-    r"|(\d\d?[\W_]){1,2}20\d\d)"
+    rf"|(\d\d?[\W_]){{1,2}}20\d\d|(\d+[\W_]*)?({MONTHS})([\W_]*\d+)*(?![a-z]))"
 )
+ITEM_WORD = re.compile(r"item|prompt|question|task|^(essay)?set$|^q$")
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,8 +100,11 @@ def without_times(dates: Any) -> Any:
 
 
 def _over_time(names: list[str], sheets: Sequence[Sheet], period: str) -> list[str]:
-    """The files' items, less any dates. Files that follow each other in time are one item."""
+    """The files' items, less any dates. Numbered files that follow each other are one item."""
     names = [PERIOD_WORD.sub("", name).strip(" _-.") or "unnamed" for name in names]
+    unnumbered = {re.sub(r"[\W\d_]", "", fold(name)) for name in names}
+    if len(unnumbered) > 1 or ITEM_WORD.search(unnumbered.pop()):
+        return names
     periods: dict[str, set[str]] = {name: set() for name in names}
     for name, sheet in zip(names, sheets, strict=True):
         if (cells := sheet.columns.get(period)) is not None:

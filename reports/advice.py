@@ -63,7 +63,10 @@ def _more_data(case: Case, audit: Finding) -> str:
         steps += [f"have about {twice:,} more responses rated twice"] * bool(twice)
         return sentence(f"{', and '.join(steps)}.")
     if audit.policy == "periods":
-        return "Have humans rate some of those responses, which evenhand sample can choose."
+        return (
+            "Have humans rate some of those responses, which evenhand sample can choose. If your "
+            "ratings always come late, raise the limit rating_lag."
+        )
     if audit.measure == "degradation":
         return "Have some responses rated twice, or declare human_qwk."
     return "Collect more rated responses, and have humans score {it} until then."

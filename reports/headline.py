@@ -106,7 +106,8 @@ class Headline:
             return self._passed
         if report.verdict == "inconclusive" and any(check.holds_back for check in report.checks):
             return "INCONCLUSIVE: the scores have moved, and human ratings must show why"
-        if report.verdict == "inconclusive" and any(case.holds_back for case in self.gated):
+        lacking = {audit.policy for case in widest(report) for audit in deciding(case)}
+        if report.verdict == "inconclusive" and "periods" in lacking:
             return "INCONCLUSIVE: the latest periods have too few human ratings"
         if len(report.scorers) == 1:
             return TITLES[report.verdict]
@@ -122,7 +123,11 @@ class Headline:
         places: dict[str, list[str]] = {}
         for by in dict.fromkeys(case.by for case in passed):
             names = [*dict.fromkeys(case.item for case in passed if case.by == by and case.item)]
-            where = f" on {and_list(names, 3)}" if names else " over all items" * bool(self._counts)
+            where = (
+                f" on {and_list(names, 3)}"
+                if names
+                else " over the rated items together" * bool(self._counts)
+            )
             places.setdefault(where, []).append(by)
         each = (shift for case in passed for shift in shifts(case))
         left = {students(s.group, s.case.by): None for s in each if not s.found.cleared}

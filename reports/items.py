@@ -105,7 +105,7 @@ def _causes(case: Case) -> list[str]:
     if case.outcome != "inconclusive":
         return names
     if len(case.groups) - len(case.too_small) < 2:
-        return ["too few students"]
+        return ["too few rated students"]
     return [LACKS.get(name, f"too little data for {name}") for name in names]
 
 

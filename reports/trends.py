@@ -62,7 +62,8 @@ def trends(report: Document) -> dict[str, Lines]:
     for watched in report.monitoring:
         first = dict.fromkeys(watched.periods[at] for at in (0, watched.baseline - 1))
         note = (
-            f"Machine scores are compared with those of {' to '.join(first)}. "
+            f"Machine scores are compared with those of {' to '.join(first)}, or with a later "
+            "item's own first periods. "
             "Shaded: each period's own 95% interval."
         )
         for by in dict.fromkeys(row.by for row in watched.rows):

@@ -82,3 +82,29 @@ def test_tables_of_the_config_that_apply_to_nothing_are_named():
 
 def test_a_score_column_is_not_told_to_set_what_it_cannot():
     assert "retrain the scorer; evenhand's own" in str(evenhand.evaluate(scored(0.5)))
+
+
+def test_row_numbers_that_are_called_id_pair_no_student_with_another():
+    frame = scored(0.5).rename(columns={"id": "student"}).assign(id=lambda f: f.index)
+    shuffled = frame.sample(frac=1, random_state=0).assign(id=frame.index)
+    joined = evenhand.evaluate(
+        frame.drop(columns="gender"), scores=shuffled[["id", "student", "gender"]]
+    )
+    assert joined.cases == evenhand.evaluate(frame).cases
+    with pytest.raises(evenhand.InputError, match="differ in the column 'student'"):
+        evenhand.evaluate(frame.drop(columns="machine"), scores=shuffled.drop(columns="human"))
+
+
+def test_a_roster_beside_the_ratings_adds_no_response_for_an_absent_student(project):
+    frame = scored(males=900, females=900).assign(week=1)
+    frame["human"] = frame.human.where(frame.index % 2 == 0)
+    absent = pd.DataFrame({"id": [f"x{n}" for n in range(300)], "gender": "male"})
+    files = {
+        "roster.csv": pd.concat([frame[["id", "gender"]], absent]),
+        "rated.csv": frame[["id", "human"]].dropna(),
+    }
+    scores = [project.write(*each) for each in files.items()]
+    joined = evenhand.evaluate(
+        frame.drop(columns=["gender", "human"]), scores=scores, period="week"
+    )
+    assert joined.cases == evenhand.evaluate(frame, period="week").cases

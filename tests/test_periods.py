@@ -1,5 +1,6 @@
 """`--period`, on synthetic weeks."""
 
+import calendar
 import datetime
 from pathlib import Path
 
@@ -315,19 +316,25 @@ def test_too_many_cells_over_time_are_refused():
         ("week{week}", [None]),
         ("export ({week})", [None]),
         ("scores_2027-03-0{week}", [None]),
+        ("{month} 2027", [None]),
+        ("item{week}", [*(f"item{week}" for week in range(1, 6)), None]),
         ("{item}", ["item1", "item2", None]),
         ("{item}_week_{week}", ["item1", "item2", None]),
         ("2027030{week} {item}", ["item1", "item2", None]),
     ],
 )
-def test_the_files_of_a_growing_folder_are_items_only_if_they_share_periods(project, name, items):
+def test_the_files_of_a_growing_folder_are_not_items_for_their_dates(project, name, items):
     frame = weeks(0, 5, 0.4, count=5, size=2000).assign(item=lambda f: np.resize([1, 2], len(f)))
-    names = [name.format(week=row.week, item=f"item{row.item}") for row in frame.itertuples()]
+    names = [
+        name.format(week=row.week, item=f"item{row.item}", month=calendar.month_name[row.week])
+        for row in frame.itertuples()
+    ]
     for stem, part in frame.drop(columns="item").groupby(np.array(names)):
         project.write(f"weeks/{stem}.csv", part)
     report = evenhand.evaluate("weeks", period="week")
     assert [case.item for case in report.cases] == items
-    assert [(w.group, w.since) for w in report.monitoring[0].warnings] == [("male", "5")]
+    warned = [(w.group, w.since) for w in report.monitoring[0].warnings]
+    assert warned == [("male", "5")] * (len(items) < 5)
 
 
 def test_subtraction_does_not_give_a_few_students_scores_in_one_period():
@@ -339,3 +346,54 @@ def test_subtraction_does_not_give_a_few_students_scores_in_one_period():
         for score in (0, 5)
     )
     assert [row.drift for row in low.rows] == [row.drift for row in high.rows]
+
+
+def test_items_that_were_given_in_turn_stay_items(project):
+    for (_, part), name in zip(
+        weeks(0, count=3).groupby("week"), ["cars", "marbles", "q"], strict=True
+    ):
+        project.write(f"turn/{name}.csv", part)
+    cases = evenhand.evaluate("turn", period="week").cases
+    assert [case.item for case in cases] == ["cars", "marbles", "q", None]
+
+
+def rated_at(shares, size, seed):
+    """Three groups, of which one is a twentieth, with each period's share of ratings."""
+    rng, period = np.random.default_rng(seed), np.repeat(np.arange(len(shares)), size)
+    human = np.where(rng.random(len(period)) < np.take(shares, period), 1, np.nan)
+    group = rng.choice(3, len(period), p=[0.6, 0.35, 0.05])
+    sample = Sample(("a", "b", "c"), group, 0 * group, human, human, human, period=period)
+    return longest_lapse(sample, len(shares), 0)
+
+
+@pytest.mark.parametrize("later", [1, 2, 6])
+def test_fewer_ratings_than_in_a_pilot_are_no_lapse(later):
+    assert not any(rated_at([0.8, 0.8, *[0.05] * later], 3000, seed) for seed in range(30))
+
+
+def test_a_lapse_is_seen_where_few_were_ever_rated():
+    found = [rated_at([0.02] * 5 + [0], 1200, seed) for seed in range(20)]
+    assert [(lapse.start, lapse.rated) for lapse in found] == [(5, 0)] * 20
+
+
+def test_an_item_that_goes_live_later_is_compared_with_its_own_first_periods():
+    frame = weeks(0, count=10).assign(item=lambda f: np.where(f.index % 2 * f.week > 4, "b", "a"))
+    late = (frame["item"] == "b") & (frame.week > 8) & (frame.gender == "male")
+    frame = frame.assign(machine=frame.machine + 0.4 * (frame["item"] == "b"))
+    steady, docked = (
+        evenhand.evaluate(frame.assign(machine=frame.machine - dock * late), period="week")
+        for dock in (0, 0.4)
+    )
+    assert (steady.monitoring[0].warnings, steady.monitoring[0].unwatched) == ([], [])
+    assert [(w.group, w.since) for w in docked.monitoring[0].warnings] == [("male", "9")]
+
+
+def test_a_gap_does_not_begin_before_its_group_does():
+    frame = weeks(0, 1, 0.5, count=6).query("gender == 'female' or week > 4")
+    assert {finding.began for finding in audit(frame).cases[0].failures} <= {"5", "6"}
+
+
+def test_an_unrated_response_with_no_item_is_not_given_to_the_first():
+    frame = weeks(0, count=2).assign(item=lambda f: np.where(f.human.isna(), "", f.index % 2))
+    with pytest.raises(evenhand.InputError, match="with no item"):
+        evenhand.evaluate(frame, period="week")

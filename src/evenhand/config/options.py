@@ -57,7 +57,7 @@ READING = ("data", "sheet", "encoding", "item", "column", "scale", "scorer", "au
 # The commands that audit nothing, and the options that bear on them.
 ONLY = {
     "score": (*READING, "item-columns", "reuse-replies", "show-errors"),
-    "sample": (*READING, "by", "seed"),
+    "sample": (*READING, "by", "period", "seed"),
 }
 
 

@@ -124,7 +124,8 @@ class Monitor:
     def _unwatched(self, signals: dict[str, dict[Signal, Series]]) -> Iterator[str]:
         """The groups and items that have enough responses only after the first periods."""
         for by, own in signals.items():
-            sizes = own["score"].totals[0][[self.baseline, -1]]
+            series = own["score"]
+            sizes = np.array([series.between(0, series.ends)[0], series.totals[0, -1]])
             for labels, axis in ((self.data.groups[by], 1), (self.data.item, 2)):
                 first, whole = sizes.sum(axis)
                 new = np.flatnonzero((first < JUDGED) & (whole - first >= UNWATCHED_FROM))

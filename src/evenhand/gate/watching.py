@@ -30,9 +30,11 @@ SELECTED: dict[Selected, str] = {
     "weighted": "With their sampling weights, the rated responses stand for the rest.",
     "unknown": "The responses that humans rated are unlike the rest in their groups, items or "
     "machine scores, by {:.0%}, and how they were chosen is not known. The figures may not "
-    "hold for the rest. Give each its sampling_weight, or choose them with evenhand sample.",
+    "hold for the rest. {}",
     "not checked": "",
 }
+GIVE_WEIGHTS = "Give each its sampling_weight, or choose them with evenhand sample."
+CHECK_THE_WEIGHTS = "Their sampling weights do not account for that, so check those."
 
 
 class Move(NamedTuple):
@@ -59,7 +61,7 @@ def moves(
     if not (later := range(series.baseline, last := periods - 1)):
         return
     starts = {series.baseline, *(s for s in recent_starts(last) if s in later)}
-    estimate, se = np.moveaxis(np.array([series.drift(start, last) for start in later]), 1, 0)
+    estimate, se = np.moveaxis(np.array([series.since(start) for start in later]), 1, 0)
     z = np.nan_to_num(np.abs(ratio(estimate, se, 0)))
     tests = len(starts) * groups * (1 if items == 1 else 2)
     needed = np.array([critical(alpha / tests), *[critical(alpha / tests / items)] * items])
@@ -144,4 +146,5 @@ def selected(tests: Sequence[Selection], weighted: bool) -> tuple[Selected, str]
     distance = max((test.distance for test in tests if test.p_value < SURE), default=0)
     state: Selected = "weighted" if weighted else "representative"
     state = "not checked" if not tests else "unknown" if distance > UNLIKE else state
-    return state, SELECTED[state].format(distance)
+    remedy = CHECK_THE_WEIGHTS if weighted else GIVE_WEIGHTS
+    return state, SELECTED[state].format(distance, remedy)

@@ -1,12 +1,15 @@
 """How each group's mean has moved since the first periods, within items."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.data.arrays import Floats, Ints, ratio, tabulate
+from evenhand.data.arrays import Bools, Floats, Ints, ratio, tabulate
 from evenhand.data.bounds import JUDGED, SHOWN
+
+ENOUGH = 100  # responses, until which an item's baseline goes on
 
 
 class Drift(NamedTuple):
@@ -38,13 +41,38 @@ class Series:
         n, total, _ = (self.totals[:, stop] - self.totals[:, start]).sum(1)
         return ratio(total, n)
 
-    def drift(self, start: int, stop: int, before: tuple[int, int] | None = None) -> Drift:
+    @cached_property
+    def ends(self) -> Ints:
+        """The period after each item's baseline, which starts when that item does."""
+        sizes = self.totals[0, 1:].sum(-1)
+        ends = np.maximum((sizes > 0).argmax(0) + self.baseline, (sizes >= ENOUGH).argmax(0) + 1)
+        return np.asarray(np.minimum(ends, max(len(sizes) - 1, 1)))
+
+    def between(self, low: Ints | int, high: Ints | int) -> Floats:
+        """The totals of these periods, which may differ by item."""
+        items = np.arange(self.totals.shape[2])
+        return self.totals[:, high, items] - self.totals[:, low, items]
+
+    def since(self, start: int) -> Drift:
+        """To all periods from this one on, or from the end of an item's baseline."""
+        return self.drift(np.maximum(start, self.ends), self.totals.shape[1] - 1)
+
+    def _has_students(self, low: Ints | int, high: Ints | int) -> Bools | bool:
+        """Whether enough can be shown, if all these periods have the same ones."""
+        if self.students is None:
+            return True
+        low, high, _ = np.broadcast_arrays(low, high, self.ends)
+        period = np.arange(len(self.students))[:, None]
+        inside = (period >= np.r_[low.min(), low]) & (period < np.r_[high.max(), high])
+        return np.asarray(((self.students >= SHOWN) & inside[..., None]).any(0))
+
+    def drift(self, start: Ints | int, stop: int, before: tuple[int, int] | None = None) -> Drift:
         """To these periods, from those `before` or else from the baseline.
 
         Items count by how well each one measures it.
         """
-        spans = (before or (0, self.baseline), (start, stop))
-        first, later = (self.totals[:, high] - self.totals[:, low] for low, high in spans)
+        spans = (before or (0, self.ends), (start, stop))
+        first, later = (self.between(*span) for span in spans)
         both = np.stack([first, later], 1)
         n, mean = both[0], ratio(both[1], both[0], 0)
         squares = np.maximum(both[2] - n * mean**2, 0)
@@ -61,9 +89,7 @@ class Series:
             return np.concatenate([each.sum(-2, keepdims=True), each], -2)
 
         enough = with_all(n * (weight > 0)).min(0) >= JUDGED
-        for low, high in spans:
-            if self.students is not None:  # all periods may have the same ones
-                enough &= self.students[low:high].max(0) >= SHOWN
+        enough &= self._has_students(*spans[0]) & self._has_students(*spans[1])
         whole = np.where(enough, with_all(weight), np.nan)
         moved = with_all(weight * (mean[1] - mean[0]) * unit)
         return Drift(moved / whole, np.sqrt(with_all(weight**2 * variance)) / whole)

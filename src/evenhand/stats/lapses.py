@@ -17,24 +17,26 @@ SURE = 1e-4  # the chance of so few ratings at the usual rate
 class Lapse(NamedTuple):
     """From this period on, a group has so many responses, and so few of them were rated."""
 
-    group: int
+    group: int | None  # None: all groups together
     start: int
     responses: int
     rated: int
 
 
 def longest_lapse(everyone: Sample, periods: int, allowed: int) -> Lapse | None:
-    """Of more than `allowed` periods, with under 10 ratings and far fewer than before."""
+    """Of more than `allowed` periods, with under 10 ratings and far fewer than is usual."""
     assert everyone.period is not None
     cells, shape = (everyone.period, everyone.group), (periods, len(everyone.names))
-    responses, rated = (
-        tabulate(cells, shape, each)[::-1].cumsum(0)[::-1].astype(int)
-        for each in (None, ~np.isnan(everyone.human))
-    )
-    before, rated_before = responses[0] - responses, rated[0] - rated
-    of_all = ratio(rated_before.sum(1), before.sum(1), 0)[:, None]  # for a group that is new
-    usual = np.where(before >= MANY, ratio(rated_before, before, 0), of_all)
+    each = np.array([tabulate(cells, shape, w) for w in (~np.isnan(everyone.human), None)], int)
+    each = np.dstack([each.sum(2), each])  # (rated, all) × period × (everyone, then each group)
+    rated, responses = since = each[:, ::-1].cumsum(1)[:, ::-1]
+    # The usual rate is the least of several, so that a pilot that was rated in full sets none.
+    usual = np.fmin(ratio(*(since[:, :1] - since)), np.roll(ratio(*each), 1, 0))
+    usual[:, 1:] = np.fmin(usual[:, 1:], ratio(rated, responses)[:, :1])
+    usual[0] = 0
     lapsed = (rated < SHOWN) & (responses >= MANY) & (bdtr(rated, responses, usual) < SURE)
-    for start, group in np.argwhere((lapsed & everyone.reported)[: max(periods - allowed, 0)]):
-        return Lapse(*map(int, (group, start, responses[start, group], rated[start, group])))
+    lapsed[:, 1:] &= everyone.reported
+    for start, at in np.argwhere(lapsed[: max(periods - allowed, 0)]).tolist():
+        group = at - 1 if at else None
+        return Lapse(group, start, int(responses[start, at]), int(rated[start, at]))
     return None

@@ -37,7 +37,11 @@ def _strength(audit: CaseAudit, failed: Finding, evidence: Evidence) -> float:
 
 def _began(audit: CaseAudit, failed: Finding, evidence: Evidence) -> str:
     """The likeliest first period of a failure, which is sought coarsely and then finely."""
-    starts = np.arange(len(evidence.periods))
+    sample = evidence.everyone
+    assert sample.period is not None
+    named = (code for code, name in enumerate(sample.names) if name in (failed.groups or ()))
+    first = max((sample.period[sample.group == code].min() for code in named), default=0)
+    starts = np.arange(first, len(evidence.periods))  # a gap cannot begin before its groups do
     since = partial(evidence.during, whole=True) if isinstance(audit, OF_ALL) else evidence.since
     while True:
         tried = starts[::-1][:: -(-len(starts) // MOST_STARTS)]
@@ -91,10 +95,11 @@ class RecentPeriods(CaseAudit):
         periods, everyone = evidence.periods, evidence.everyone
         if not (lapse := longest_lapse(everyone, len(periods), int(self.lag))):
             return None
-        who = students(everyone.names[lapse.group], evidence.key.by)
+        group = None if lapse.group is None else everyone.names[lapse.group]
+        who = f" by {students(group, evidence.key.by)}" if group else ""
         return (
             f"From {periods[lapse.start]} on, humans rated {lapse.rated or 'none'} of the "
-            f"{lapse.responses:,} responses by {who}, so the audits reach only to "
+            f"{lapse.responses:,} responses{who}, so the audits reach only to "
             f"{periods[lapse.start - 1]}."
         )
 
