@@ -121,13 +121,11 @@ class Headline:
         pooled = {(case.scorer, case.by) for case in passed if case.item is None}
         passed = [c for c in passed if c.item is None or (c.scorer, c.by) not in pooled]
         places: dict[str, list[str]] = {}
+        all_rated = all(item.responses for item in self.items)
+        everywhere = " over all items" + " that were rated" * (not all_rated)
         for by in dict.fromkeys(case.by for case in passed):
             names = [*dict.fromkeys(case.item for case in passed if case.by == by and case.item)]
-            where = (
-                f" on {and_list(names, 3)}"
-                if names
-                else " over the rated items together" * bool(self._counts)
-            )
+            where = f" on {and_list(names, 3)}" if names else everywhere * bool(self._counts)
             places.setdefault(where, []).append(by)
         each = (shift for case in passed for shift in shifts(case))
         left = {students(s.group, s.case.by): None for s in each if not s.found.cleared}
@@ -152,8 +150,7 @@ class Headline:
         found = [*self._ruled_out()]
         recent = (a for case in widest(self.report) for a in case.audits if a.policy == "periods")
         if latest := [*dict.fromkeys(audit.message for audit in recent if audit.verdict == "pass")]:
-            found.append("That is over all periods together.")
-            found += latest * (len(latest) == 1)
+            found.append(" ".join(["That is over all periods.", *latest * (len(latest) == 1)]))
         checks = (check for case in self.gated for audit in case.audits for check in audit.checks)
         if any(c.groups and abs(c.estimate or 0) > abs(c.limit or 0) for c in checks):
             found.append("Some gaps are past their limits, but can be chance or the raters' noise.")

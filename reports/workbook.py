@@ -57,6 +57,7 @@ def _table(book: Any, name: str, rows: Sequence[Row], formats: dict[str, Any]) -
     for at, key in enumerate(columns):
         cells = [row.get(key) for row in rows[:MOST_ROWS]]
         cells = [cell or ALL_ITEMS for cell in cells] if key == "item" else cells
+        cells = [("no", "yes")[cell] if isinstance(cell, bool) else cell for cell in cells]
         width = max((len(cell) for cell in cells if isinstance(cell, str)), default=0)
         whole = not any(isinstance(cell, float) for cell in cells)
         kind = "text" if width else "share" if key in SHARES else "count" if whole else "figure"

@@ -397,3 +397,8 @@ def test_an_unrated_response_with_no_item_is_not_given_to_the_first():
     frame = weeks(0, count=2).assign(item=lambda f: np.where(f.human.isna(), "", f.index % 2))
     with pytest.raises(evenhand.InputError, match="with no item"):
         evenhand.evaluate(frame, period="week")
+
+
+def test_a_lapse_does_not_start_in_a_period_that_was_rated_as_usual():
+    starts = [rated_at([0.1] * 4 + [0] * 3, 80, seed).start for seed in range(30)]
+    assert starts.count(4) >= 24  # at times, the period before it had few ratings by chance

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from evenhand.data.labels import students
 from evenhand.data.text import decimal
 from evenhand.results.findings import RATES
+from evenhand.stats.contrasts import REST
 
 
 def amount(measure: str, value: float) -> str:
@@ -26,4 +27,6 @@ def span(measure: str, ends: Iterable[float | None], like: float = 1) -> str:
 
 def behind_first(groups: tuple[str, str], by: str, gap: float) -> list[str]:
     """The students of two groups, with those whom the gap is against first."""
-    return [students(group, by) for group in groups[:: 1 if gap < 0 else -1]]
+    behind, ahead = groups[:: 1 if gap < 0 else -1]
+    first = f"students outside the group {ahead}" if behind == REST else students(behind, by)
+    return [first, students(ahead, by)]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtr
+from scipy.special import bdtr, kl_div
 
 from evenhand.data.arrays import ratio, tabulate
 from evenhand.data.bounds import SHOWN
@@ -36,7 +36,10 @@ def longest_lapse(everyone: Sample, periods: int, allowed: int) -> Lapse | None:
     usual[0] = 0
     lapsed = (rated < SHOWN) & (responses >= MANY) & (bdtr(rated, responses, usual) < SURE)
     lapsed[:, 1:] &= everyone.reported
-    for start, at in np.argwhere(lapsed[: max(periods - allowed, 0)]).tolist():
-        group = at - 1 if at else None
-        return Lapse(group, start, int(responses[start, at]), int(rated[start, at]))
+    # It starts where the shortfall is least likely, and not in a normal period before that.
+    starts = np.where(lapsed, kl_div(rated, usual * responses), -1).argmax(0)
+    for at in np.argsort(starts, kind="stable").tolist():
+        if lapsed[start := int(starts[at]), at] and periods - start > allowed:
+            group = at - 1 if at else None
+            return Lapse(group, start, int(responses[start, at]), int(rated[start, at]))
     return None
