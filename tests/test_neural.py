@@ -238,7 +238,7 @@ def test_a_blank_answer_has_a_token(tiny_gpt):
 def test_after_training_predictions_are_transformers_own(monkeypatch, dtype, onednn, fast):
     monkeypatch.setattr(packed, "_has_onednn", lambda: onednn)
     monkeypatch.setattr(tuned, "fast_precision", lambda device: dtype)
-    tuning = Tuning(epochs=3, batch_size=8, learning_rate=3e-4, fast=fast)
+    tuning = Tuning(epochs=3, batch_size=8, learning_rate=3e-4, fast=fast, device="cpu")
     trained, _, last, _ = tuned.fit(Checkpoint.find(TINY), False, tuning, task := four_words())
     features = trained.predict(task.rows)
     plain = torch.cat([trained.model(ids[None]).logits for ids in trained.tokens.ids]).float()
@@ -272,7 +272,7 @@ def four_words(scale="0:3"):
     ("options", "unchanged"), [({}, 0), ({"epochs": 1}, 0), ({"fast": True}, 1)]
 )
 def test_every_layer_is_trained_unless_it_is_frozen(options, unchanged):
-    tuning = Tuning(precision="float32", **options)
+    tuning = Tuning(precision="float32", device="cpu", **options)
     trained = tuned.fit(Checkpoint.find(TINY), False, tuning, four_words()).network.model.bert
     before = transformers.AutoModel.from_pretrained(TINY).state_dict()
     same = [
