@@ -56,10 +56,10 @@ def _table(roles: Roles, frames: Frames) -> Table:
         table = stack(settings.data, roles)
     if frames.scores is not None:
         return join(table, from_frame(frames.scores, roles), roles)
-    paths, as_items = settings.scores, roles["item"] in table.columns
+    paths = settings.scores  # a roster has other columns than the rest, and is joined by itself
     rosters = [p for p in paths if len(paths) > 1 and is_roster(stack([p], roles), roles)]
     for files in filter(None, ([p for p in paths if p not in rosters], rosters)):
-        table = join(table, stack(files, roles, as_items), roles)
+        table = join(table, stack(files, roles, table), roles)
     return table
 
 

@@ -19,8 +19,9 @@ from evenhand.data.responses import ROUTED, Responses
 from evenhand.data.scale import Scales, number
 
 from . import cells
+from .file_names import without_times
 from .roles import Roles
-from .table import Table, as_labels, without_times
+from .table import Table, as_labels
 
 
 class Reading:

@@ -1,8 +1,5 @@
 """One table from all the user's files: stacked, and with one item to a row."""
 
-import calendar
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,22 +13,14 @@ from evenhand.config.settings import TRAIT_OF
 from evenhand.data.arrays import Bools, Ints
 from evenhand.data.bounds import within
 from evenhand.data.errors import InputError
-from evenhand.data.labels import Labels, fold
+from evenhand.data.labels import Labels, fold, slug
 from evenhand.data.responses import Origin
 from evenhand.results.document import Note
 
+from .file_names import from_names
 from .folders import Source, sources
 from .formats import Request, Sheet, read, read_frame
 from .roles import Roles
-
-SPLIT_WORD = re.compile(r"(?:^|[\W_]+)(train(?:ing)?|dev|valid(?:ation)?|test)(?=$|[\W_])", re.I)
-TIME = r"(?i)(?:T|,? +(?:at +)?)\d{1,2}:\d\d.*$|^(\d{5})[.,]\d+$"  # or a spreadsheet's fraction
-MONTHS = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:], "sept"])
-PERIOD_WORD = re.compile(
-    r"(?i)(?<![^\W_])((week|wk|day|month|period)[\W_]*\d+|20\d\d([\W_]?w?\d\d){1,2}(?!\d)"
-    rf"|(\d\d?[\W_]){{1,2}}20\d\d|(\d+[\W_]*)?({MONTHS})([\W_]*\d+)*(?![a-z]))"
-)
-ITEM_WORD = re.compile(r"item|prompt|question|task|^(essay)?set$|^q$")
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,41 +83,24 @@ def _read(source: Source, roles: Roles) -> Sheet:
     return replace(sheet, columns=more | sheet.columns)
 
 
-def without_times(dates: Any) -> Any:
-    """A response belongs to the date that is written, whatever its time of day and its zone."""
-    return pc.replace_substring_regex(dates, TIME, r"\1")
+def stack(paths: Sequence[Path], roles: Roles, beside: Table | None = None) -> Table:
+    """Several files are items, or the sides of a split, by their names unless columns say so.
 
-
-def _over_time(names: list[str], sheets: Sequence[Sheet], period: str) -> list[str]:
-    """The files' items, less any dates. Numbered files that follow each other are one item."""
-    names = [PERIOD_WORD.sub("", name).strip(" _-.") or "unnamed" for name in names]
-    unnumbered = {re.sub(r"[\W\d_]", "", fold(name)) for name in names}
-    if len(unnumbered) > 1 or ITEM_WORD.search(unnumbered.pop()):
-        return names
-    periods: dict[str, set[str]] = {name: set() for name in names}
-    for name, sheet in zip(names, sheets, strict=True):
-        if (cells := sheet.columns.get(period)) is not None:
-            some = cells.take(np.arange(0, len(cells), 1 + len(cells) // 5000))
-            periods[name].update(without_times(some).to_pylist())
-    items = Counter(each for own in periods.values() for each in own)
-    side_by_side = 2 * sum(n > 1 for n in items.values()) > len(items)
-    return names if side_by_side else [""] * len(names)
-
-
-def stack(paths: Sequence[Path], roles: Roles, as_items: bool = True) -> Table:
-    """Several files are items, or the sides of a split, by their names unless columns say so."""
+    Files that are to be joined `beside` the data can name its items, or those of their own scores.
+    """
     found = sources(paths)
-    files, stems = [each.path for each in found], [each.table for each in found]
-    sheets = [_read(each, roles) for each in found]
+    files, sheets = [each.path for each in found], [_read(each, roles) for each in found]
     within("rows", sum(len(sheet.row) for sheet in sheets))
     if len(files) == 1:
         return _table(sheets[0])
-    splits = [word.group(1) if (word := SPLIT_WORD.search(stem)) else "" for stem in stems]
-    is_split = all(splits) and len({fold(side) for side in splits}) > 1
-    items = [SPLIT_WORD.sub("", stem).strip(" _-.") if is_split else stem for stem in stems]
-    implied = {roles["split"]: splits} if is_split else {}
-    items = _over_time(items, sheets, period) if (period := roles.settings.period) else items
-    implied |= {roles["item"]: items} if as_items and len({*map(fold, items)}) > 1 else {}
+
+    splits, items = from_names([each.table for each in found], sheets, roles.settings.period)
+    if beside is not None and roles["item"] in beside.columns:
+        known = {*map(slug, as_labels(beside.columns[roles["item"]]).names)}
+        items = items if known & {*map(slug, items)} else []
+    elif beside is not None and not {*roles.machine} & sheets[0].columns.keys():
+        items = []
+    implied = {roles[role]: own for role, own in (("split", splits), ("item", items)) if own}
     names = [
         name for name in roles.wanted if name in implied or any(name in s.columns for s in sheets)
     ]
@@ -136,7 +108,7 @@ def stack(paths: Sequence[Path], roles: Roles, as_items: bool = True) -> Table:
     def part(at: int, sheet: Sheet, name: str) -> Any:
         if name in sheet.columns:
             return sheet.columns[name]
-        unscored = name in roles.machine and is_split and fold(splits[at]) != "test"
+        unscored = name in roles.machine and splits and fold(splits[at]) != "test"
         if name not in implied and name in roles.needed and not unscored:
             raise InputError(f"{files[at]} has no column {name!r}, which other files have.")
         return repeat([implied[name][at] if name in implied else ""], np.zeros(len(sheet.row), int))

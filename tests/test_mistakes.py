@@ -108,3 +108,14 @@ def test_a_roster_beside_the_ratings_adds_no_response_for_an_absent_student(proj
         frame.drop(columns=["gender", "human"]), scores=scores, period="week"
     )
     assert joined.cases == evenhand.evaluate(frame, period="week").cases
+
+
+def test_files_of_scores_name_their_items_and_files_of_a_roster_do_not(project):
+    frame = two_items(0.4).assign(id=lambda f: f.index)
+    for (item, school), part in frame.groupby(["item", frame.index % 2]):
+        project.write(f"rosters/{item[0]} school {school}.csv", part[["id", "gender"]])
+    for item, part in frame.groupby("item"):
+        project.write(f"scores/{item}.csv", part[["id", "machine"]])
+    whole = evenhand.evaluate(frame).cases
+    assert evenhand.evaluate(frame.drop(columns="gender"), scores="rosters").cases == whole
+    assert evenhand.evaluate(frame[["id", "human"]], scores=["rosters", "scores"]).cases == whole

@@ -402,3 +402,11 @@ def test_an_unrated_response_with_no_item_is_not_given_to_the_first():
 def test_a_lapse_does_not_start_in_a_period_that_was_rated_as_usual():
     starts = [rated_at([0.1] * 4 + [0] * 3, 80, seed).start for seed in range(30)]
     assert starts.count(4) >= 24  # at times, the period before it had few ratings by chance
+
+
+def test_routing_is_dated_for_a_group_whose_every_response_is_routed():
+    frame = weeks(3, count=4).assign(to=lambda f: np.where(f.index % 5, "machine", "human"))
+    frame.loc[frame.to == "human", "gender"] = "x"
+    routing = {"column": "to", "values": ["human"]}
+    (failure,) = evenhand.evaluate(frame, period="week", routing=routing).cases[0].failures
+    assert (failure.name, failure.began) == ("routing", "1")

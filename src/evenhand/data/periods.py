@@ -16,6 +16,8 @@ from .labels import EMPTY, Labels, fold, tidy
 Every = Literal["day", "week", "month"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Date = datetime.date
+# A time of day with any zone, or a spreadsheet's day and its fraction, of which the day is kept.
+TIME = r"(?i)(?:T|,? +(?:at +)?)\d{1,2}:\d\d.*$|^(\d{5})[.,]\d+$"
 IN_FIGURES = re.compile(r"(\d{1,4}) ?([-/.]) ?(\d{1,2}) ?[-/.] ?(\d{1,4})\.?")
 MONTH = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 WEEKDAY = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)([a-z]*day|s|rs?)?\.?,? (?=\d+[-/.]\d)")

@@ -102,12 +102,13 @@ class Scale:
         steps = np.diff(self.levels)
         if self.labels or not (len(steps) == 1 or (len(steps) == 2 and np.ptp(steps) > 1e-9)):
             return
+        human = human[~np.isnan(human)]
         inside = (human > self.levels[0]) & (human < self.levels[-1]) & (human % 1 == 0)
         if (unlisted := human[inside & ~np.isin(human, self.levels)]).size > len(human) // 100:
             raise InputError(
                 f"The scale has only the levels {', '.join(self.names)}, and the humans also gave "
                 f"{unlisted.min():g}. Write a range as MIN:MAX or MIN:MAX:STEP, such as "
-                f'"{np.nanmin(human):g}:{self.names[-1]}".'
+                f'"{human.min():g}:{self.names[-1]}".'
             )
 
     def holding(self, machine: Floats) -> "Scale":

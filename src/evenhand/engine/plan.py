@@ -102,9 +102,9 @@ class Plan:
         settings, scorers = self.settings, self.candidates.values()
         if settings.study and not any(each.learns for each in scorers):
             raise InputError("--study needs a scorer that trains, such as --scorer=ngram.")
-        given = settings.model_fields_set
-        for key in sorted(given & OF_PERIODS) if "period" not in given else ():
-            raise InputError(f"{key} does nothing without --period, which names a column of dates.")
+        given = settings.model_fields_set  # `power` sets the period aside, which is no mistake
+        if "period" not in given and (keys := given & OF_PERIODS):
+            raise InputError(f"{min(keys)} does nothing without --period, which names the dates.")
         if settings.item_columns and any(each.one_model for each in scorers):
             raise InputError("one_model cannot give one answer another score for each item column.")
         if (old := self.baseline) and any(

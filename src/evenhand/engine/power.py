@@ -91,9 +91,8 @@ class Simulation:
         flat = expected.reshape(*expected.shape[:2], -1)
         sizes = np.round(flat.sum(-1) * multiple).astype(int)
         chances = ratio(flat, flat.sum(-1, keepdims=True), 1 / flat.shape[-1])
-        rng = generator(
-            self.seed, digest(expected.round(3)), round(multiple, 6)
-        )  # the same in any order of work
+        # The draws depend on what is simulated, and not on the order of the work.
+        rng = generator(self.seed, digest(expected.round(3)), round(multiple, 6))
         items, caught = np.unique(self.whole.item), 0
         for batch in np.array_split(np.arange(runs), -(-runs * expected.size // BATCH_CELLS)):
             drawn = rng.multinomial(sizes, chances, (len(batch), *sizes.shape))

@@ -10,6 +10,7 @@ from evenhand.data.text import count
 from evenhand.results import Check, Finding, Verdict
 from evenhand.results.periods import Monitoring
 from evenhand.stats.lapses import longest_lapse
+from evenhand.stats.sample import Sample
 
 from ..alpha import GAP_SHARES, RECENT_SHIFT_SHARE, recent_starts
 from ..evidence import Evidence
@@ -23,6 +24,10 @@ OF_ALL = Coverage | Routing  # the audits that also count the responses that no 
 MOST_STARTS = 8  # that are tried at a time, for the one at which a failure began
 
 
+def _counted(audit: CaseAudit, evidence: Evidence) -> Sample:
+    return evidence.routed if evidence.routed and isinstance(audit, Routing) else evidence.everyone
+
+
 def _strength(audit: CaseAudit, failed: Finding, evidence: Evidence) -> float:
     """How clearly these responses show the same fault. It is greatest where that began."""
     for check in audit.judge(evidence, "default").checks:
@@ -31,13 +36,13 @@ def _strength(audit: CaseAudit, failed: Finding, evidence: Evidence) -> float:
             size = check.estimate * np.sign(failed.estimate)
             size = (check.limit or 0) - check.estimate if check.at_least else size
             size -= (check.limit or 0) * (check.measure == "routed")  # some always are
-            return float(size * np.sqrt(len(evidence.everyone.group)))
+            return float(size * np.sqrt(len(_counted(audit, evidence).group)))
     return -np.inf
 
 
 def _began(audit: CaseAudit, failed: Finding, evidence: Evidence) -> str:
     """The likeliest first period of a failure, which is sought coarsely and then finely."""
-    sample = evidence.everyone
+    sample = _counted(audit, evidence)
     assert sample.period is not None
     named = (code for code, name in enumerate(sample.names) if name in (failed.groups or ()))
     first = max((sample.period[sample.group == code].min() for code in named), default=0)
