@@ -148,9 +148,8 @@ class Reading:
         if not settings.period:
             return None
         dates = as_labels(without_times(self.table.columns[settings.period]))
-        return periods(
-            dates, settings.period, settings.every, settings.date_order, settings.periods
-        )
+        given = settings.period, settings.every, settings.date_order, settings.periods
+        return periods(dates, self.table.origin, *given)
 
     @cached_property
     def weights(self) -> Floats | None:

@@ -15,6 +15,7 @@ from scipy.stats import ttest_ind
 import evenhand
 from evenhand.data.labels import Labels
 from evenhand.data.periods import periods
+from evenhand.data.responses import Origin
 from evenhand.gate.alpha import look_share, recent_starts
 from evenhand.stats.drift import Series
 from evenhand.stats.lapses import longest_lapse
@@ -32,7 +33,8 @@ def weeks(seed, start=1, shift=0.0, abler=0.0, count=8, size=5000):
 
 
 def read(names, every="week", order=None, listed=()):
-    found = periods(Labels(np.arange(len(names)), tuple(names)), "when", every, order, listed)
+    rows = np.arange(len(names))
+    found = periods(Labels(rows, tuple(names)), Origin(rows), "when", every, order, listed)
     return [found.names[code] for code in found.codes], found.names
 
 
@@ -89,9 +91,9 @@ def test_months_and_listed_periods():
         (["Day 1 of 2/2027", "Day 2 of 1/2027"], "several numbers"),
         (["Fall", "Spring"], "their order is ambiguous"),
         (["51", "52", "1", "2"], "over a new year"),
-        (["2027-01-04", "my answer"], "1 cells that are none"),
-        (["2027-01-04", "2027-02-30"], "1 cells that are none"),
-        (["1", ""], "no period in 1"),
+        (["2027-01-04", "my answer"], "none in row 1"),
+        (["2027-01-04", "2027-02-30"], "none in row 1"),
+        (["1", ""], "no period in row 1"),
     ],
 )
 def test_what_is_ambiguous_is_an_error_that_names_the_cause(names, cause):

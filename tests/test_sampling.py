@@ -1,5 +1,6 @@
 """`evenhand sample`, and the audit of a weighted sample."""
 
+import os
 import re
 from pathlib import Path
 
@@ -196,3 +197,10 @@ def test_the_forecast_for_several_groups_comes_true(project):
     forecast = [float(x) for x in re.findall(r"true shift of ([\d.]+) SD", outcome.output)]
     errors = [np.ptp(case.true_shift[group].interval) / 2 / 1.96 for group in "abc"]
     assert forecast == pytest.approx([2.93 * se for se in errors], rel=0.15)
+
+
+def test_a_terminal_that_lacks_a_groups_letters_stops_nothing(project):
+    project.write("scored.csv", population(size=300).replace({"low": "niedrig ü"}))
+    given = ("sample", "scored.csv", "--by=ses", "--size=90", "--out=s.csv")
+    outcome = project.spawn("evenhand", *given, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (outcome.code, "niedrig" in outcome.output) == (0, True)

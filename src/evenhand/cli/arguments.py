@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -160,6 +161,8 @@ def program() -> int:
     An audit makes many objects and few cycles, so at its usual pace that takes a tenth of the time.
     """
     gc.set_threshold(1_000_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal has every group's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     code = main()
     gc.freeze()  # or Python would go through them all on its way out
     return code

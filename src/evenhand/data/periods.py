@@ -12,6 +12,7 @@ import numpy as np
 from .bounds import within
 from .errors import InputError
 from .labels import EMPTY, Labels, fold, tidy
+from .responses import Origin
 
 Every = Literal["day", "week", "month"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -131,22 +132,27 @@ def _listed(name: str, listed: Sequence[str], column: str) -> int:
 
 
 def periods(
-    raw: Labels, column: str, every: Every, order: DateOrder | None, listed: Sequence[str]
+    raw: Labels,
+    origin: Origin,
+    column: str,
+    every: Every,
+    order: DateOrder | None,
+    listed: Sequence[str],
 ) -> Labels:
     """With codes in the order of time. `raw` has no times of day."""
     if len(raw.names) > MOST_SPELLINGS:
         raise InputError(f"Column {column!r} has too many different values to be dates or periods.")
     names = [WEEKDAY.sub("", tidy(name)) for name in raw.names]
     if blank := [at for at, name in enumerate(names) if name.casefold() in EMPTY]:
-        size = int(np.isin(raw.codes, blank).sum())
-        raise InputError(f"Column {column!r} has no period in {size:,} of its rows.")
+        rows = origin.describe(np.isin(raw.codes, blank))
+        raise InputError(f"Column {column!r} has no period in {rows}.")
     if listed:
         return _ordered(raw, names, partial(_listed, listed=listed, column=column))
     order = order or _order(names, column)
     if any(dates := [_date(name, order, column) for name in names]):
         if not all(dates):
-            size = int(np.isin(raw.codes, [at for at, date in enumerate(dates) if not date]).sum())
-            raise InputError(f"Column {column!r} has dates, and {size:,} cells that are none.")
+            rows = origin.describe(np.array([not date for date in dates])[raw.codes])
+            raise InputError(f"Column {column!r} has dates, but none in {rows}.")
         unit: Every = every if all(date and date[1] for date in dates) else "month"
         found = _ordered(raw, [_period(date[0], unit) for date in dates if date], str)
     else:
