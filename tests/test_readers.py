@@ -156,7 +156,7 @@ def test_items_come_worst_first_with_their_figures():
     ]
     assert (items.worst_group.iloc[0], items.why.iloc[2]) == (
         "female",
-        "too few students (gender)",
+        "too few rated students (gender)",
     )
 
 
